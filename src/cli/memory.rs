@@ -30,7 +30,7 @@ pub fn watch() {
 /// Gives the limit that is nearly reached, or nothing if the system does not tell.
 fn wait_for_shortage() -> Option<u64> {
     std::thread::sleep(BETWEEN_LOOKS);
-    let mut system = System::new().ok()?;
+    let mut system = System::new();
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
     let physical = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
     let (pid, addressable) = (sysinfo::get_current_pid().ok()?, address_space());
