@@ -5,3 +5,10 @@
   language: rust
   files: (\.(pq|pqm|m|tmdl|bim)|pqfold\.(toml|lock)|(queryMetadata|variables)\.json|snapshots/.*\.sql)$
   pass_filenames: false
+- id: pqfold-fmt
+  name: pqfold fmt
+  description: Lays out Power Query M, also inside TMDL files.
+  entry: pqfold fmt
+  language: rust
+  files: \.(pq|pqm|m|tmdl)$
+  require_serial: true

@@ -10,6 +10,7 @@ import subprocess
 from pathlib import Path
 
 import races
+from formatting import fmt
 from kusto import kusto
 from mariadb import mariadb
 from measure import heading
@@ -19,7 +20,7 @@ from workbench import HERE, install_peers, workbench
 from workbooks import fuzzy, workbook
 
 RACES = [races.postgres, mariadb, kusto, races.delta, races.csv, web, races.fib, races.parse, races.check, races.start]
-RACES += [fuzzy, workbook]
+RACES += [fuzzy, workbook, fmt]
 STUDIES = [races.folding, races.memory, scaling]
 
 

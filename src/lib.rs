@@ -31,6 +31,7 @@ mod doctor;
 mod eval;
 mod exec;
 mod fold;
+mod format;
 mod library;
 mod office;
 mod plan;

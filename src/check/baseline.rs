@@ -5,7 +5,7 @@
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{CheckReport, Result, gate};
+use super::{CheckReport, Result};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::workspace::Project;
 
@@ -65,7 +65,7 @@ fn read(project: &Project) -> Result<Vec<BaselineEntry>> {
 /// The entries of queries that this run has not looked at, and that may so still hold.
 fn is_out_of_sight<'a>(project: &'a Project, report: &'a CheckReport) -> impl Fn(&BaselineEntry) -> bool + 'a {
     let checked: HashSet<&str> = report.queries.iter().map(|query| query.id.as_str()).collect();
-    let excluded = project.queries.iter().filter(|query| gate::is_excluded(project, &query.file));
+    let excluded = project.queries.iter().filter(|query| project.settings.excludes(&query.file));
     let excluded: HashSet<&str> = excluded.map(|query| query.id.as_str()).collect();
     // The queries of a damaged file would pass for removed ones.
     let is_whole = project.options.targets.is_empty() && project.damaged().next().is_none();

@@ -1,4 +1,4 @@
-//! What a project has chosen not to hear: excluded paths, the level of each code, and allowances in comments.
+//! What a project has chosen not to hear: the level of each code, and allowances in comments.
 
 use std::rc::Rc;
 
@@ -6,16 +6,6 @@ use super::CheckReport;
 use super::allowances::Allowances;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::workspace::{Project, Query};
-
-/// Whether a pattern matches the file or a folder above it. One without a slash matches a name at any depth.
-pub fn is_excluded(project: &Project, file: &str) -> bool {
-    let options = glob::MatchOptions { require_literal_separator: true, case_sensitive: false, ..Default::default() };
-    project.settings.exclude.iter().any(|pattern| {
-        let paths = file.match_indices('/').map(|(at, _)| &file[..at]).chain([file]);
-        let names = file.split('/').filter(|_| !pattern.as_str().contains('/'));
-        paths.chain(names).any(|path| pattern.matches_with(path, options))
-    })
-}
 
 fn is_about_folding(found: &Diagnostic) -> bool {
     use Code::*;

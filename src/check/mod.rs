@@ -91,7 +91,7 @@ impl Checker {
     }
 
     pub fn check_selected(&self) -> Result<CheckReport> {
-        let is_checked = |file: &str| self.options.unfiltered || !gate::is_excluded(&self.project, file);
+        let is_checked = |file: &str| self.options.unfiltered || !self.project.settings.excludes(file);
         let checked: Vec<&Rc<Query>> = self.project.selected.iter().filter(|query| is_checked(&query.file)).collect();
         let (scopes, selected) = (&self.project.scopes, &self.project.selected);
         // A model without any M has no query to be selected.

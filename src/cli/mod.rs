@@ -9,6 +9,7 @@ mod eval;
 mod explain;
 mod extract;
 mod flags;
+mod fmt;
 mod graph;
 mod init;
 mod lock;
@@ -63,6 +64,7 @@ enum Command {
     Extract(extract::Arguments),
     Eval(eval::Arguments),
     Parse(parse::Arguments),
+    Fmt(fmt::Arguments),
     Sql(sql::Arguments),
     Explain(explain::Arguments),
     Check(check::Arguments),
@@ -117,6 +119,7 @@ fn run(Cli { command, flags }: Cli) -> Outcome {
         Some(Command::Refresh(arguments)) => refresh::run(&arguments, &flags),
         Some(Command::Status(arguments)) => status::run(&arguments, &flags),
         Some(Command::Parse(arguments)) => parse::run(&arguments, &flags),
+        Some(Command::Fmt(arguments)) => fmt::run(&arguments, &flags),
         Some(Command::Sql(arguments)) => sql::run(&arguments, &flags),
         Some(Command::Explain(arguments)) => explain::run(&arguments, &flags),
         Some(Command::Check(arguments)) => check::run(&arguments, &flags),

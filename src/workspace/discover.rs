@@ -44,7 +44,7 @@ pub fn is_m_file(path: &Path) -> bool {
     path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
-fn is_skipped(path: &Path) -> bool {
+pub(super) fn is_skipped(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with('.') || SKIPPED_FOLDERS.contains(&&*name)
 }

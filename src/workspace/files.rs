@@ -79,12 +79,16 @@ impl dyn Files {
 
     /// The text of a file, in whatever encoding an editor saved it, or why there is none.
     pub fn text(&self, path: &Path) -> Result<String, String> {
+        crate::syntax::decode(&self.bytes(path)?)
+    }
+
+    pub fn bytes(&self, path: &Path) -> Result<Vec<u8>, String> {
         let mut bytes = Vec::new();
         let read = self.open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
         if read.map_err(|error| error.to_string())? as u64 > MAX_FILE_BYTES {
             return Err(format!("it is larger than {} MB", MAX_FILE_BYTES >> 20));
         }
-        crate::syntax::decode(&bytes)
+        Ok(bytes)
     }
 
     /// An absolute path without `.`, `..` and links, as far as it exists.

@@ -108,7 +108,7 @@ impl Project {
 }
 
 /// The settings file, with what the options replace.
-fn read_settings(files: &Rc<dyn Files>, root: &Path, options: &Options) -> Result<Settings> {
+pub(super) fn read_settings(files: &Rc<dyn Files>, root: &Path, options: &Options) -> Result<Settings> {
     let path = root.join(SETTINGS_FILE);
     let mut settings = Settings::default();
     if options.project.is_some() && files.has(&path) {

@@ -7,6 +7,7 @@ mod discover;
 pub mod extraction;
 mod fabric;
 mod files;
+pub mod formatting;
 mod items;
 pub mod literal;
 mod load;

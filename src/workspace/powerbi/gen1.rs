@@ -8,7 +8,7 @@ use crate::workspace::damaged_files::invalid;
 use crate::workspace::discover::Finder;
 use crate::workspace::items::ends_in;
 
-const MASHUP: &str = "pbi:mashup";
+pub const MASHUP: &str = "pbi:mashup";
 /// Data may be JSON too, and of any size. An export shows one of these at its start, in whatever order its keys are.
 const MARKS: [&str; 3] = ["\"pbi:", "\"ppdf:", "\"LocalEntity\""];
 const START_BYTES: u64 = 16 << 10;

@@ -1,6 +1,7 @@
 //! A Power BI semantic model, in TMDL, as `model.bim` or as pbi-tools keeps it: its shared expressions and the M of its tables.
 
 mod bim;
+pub mod formatting;
 mod gen1;
 mod node;
 mod pbi_tools;

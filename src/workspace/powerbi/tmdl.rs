@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::node::{Extract, Node};
 use crate::workspace::quoting::unquoted;
 
-const FENCE: &str = "```";
+pub const FENCE: &str = "```";
 /// The columns of a tab, which is one level.
 const LEVEL: usize = 4;
 const MOST_LEVELS: usize = 64;

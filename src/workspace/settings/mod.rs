@@ -41,8 +41,9 @@ pub struct Settings {
     pub jobs: Option<usize>,
     pub require_folding: Option<bool>,
     pub target: Option<CheckTarget>,
-    /// The files and folders that `check` passes over.
+    /// The files and folders that `check` and `fmt` pass over.
     pub exclude: Vec<glob::Pattern>,
+    line_width: Option<usize>,
     /// The severities that replace those of some codes. `None` turns one off.
     pub levels: Vec<(Code, Option<Severity>)>,
     /// The connection that holds staged queries.
@@ -83,6 +84,21 @@ pub struct Connection {
 impl Settings {
     pub fn week_start(&self) -> Weekday {
         self.week_start.unwrap_or(Weekday::Mon)
+    }
+
+    pub fn line_width(&self) -> usize {
+        self.line_width.unwrap_or(crate::format::DEFAULT_WIDTH)
+    }
+
+    /// Whether a pattern matches the file or a folder above it. One without a slash matches a name at any depth.
+    pub fn excludes(&self, file: &str) -> bool {
+        let options =
+            glob::MatchOptions { require_literal_separator: true, case_sensitive: false, ..Default::default() };
+        self.exclude.iter().any(|pattern| {
+            let paths = file.match_indices('/').map(|(at, _)| &file[..at]).chain([file]);
+            let names = file.split('/').filter(|_| !pattern.as_str().contains('/'));
+            paths.chain(names).any(|path| pattern.matches_with(path, options))
+        })
     }
 
     /// The most statements at once on one source. `exported` is what a dataflow asks for.

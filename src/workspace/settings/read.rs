@@ -49,10 +49,11 @@ pub fn read(text: &str) -> Result<Settings> {
         timezone: keys.get("timezone", |item| timezone_named(&item.text()?, item.place().as_ref()))?,
         culture: keys.get("culture", |item| Culture::named(&item.text()?).map_err(|why| item.invalid(why).into()))?,
         week_start: keys.get("week_start", |item| item.word(&WEEKDAYS))?,
-        jobs: keys.get("jobs", jobs)?,
+        jobs: keys.get("jobs", |item| whole_number(item, 1..=MAX_JOBS))?,
         require_folding: keys.get("require_folding", Item::logical)?,
         target: keys.get("target", |item| item.word(CheckTarget::WORDS))?,
         exclude: keys.get("exclude", |item| item.list(pattern))?.unwrap_or_default(),
+        line_width: keys.get("line_width", |item| whole_number(item, crate::format::WIDTHS))?,
         levels: keys.named("levels", level)?.into_iter().map(|entry| entry.value).collect(),
         staging: keys.get("staging", |item| connection_name(item, &connections))?,
         parameters: keys.named("parameters", parameter)?,
@@ -84,10 +85,10 @@ pub fn timezone_named(name: &str, place: Option<&Place>) -> Result<Tz> {
     })
 }
 
-fn jobs(item: Item) -> Result<usize> {
-    let jobs = item.integer().and_then(|jobs| usize::try_from(jobs).ok());
-    jobs.filter(|jobs| (1..=MAX_JOBS).contains(jobs))
-        .ok_or_else(|| item.must_be(&format!("a whole number from 1 to {MAX_JOBS}")))
+fn whole_number(item: Item, range: std::ops::RangeInclusive<usize>) -> Result<usize> {
+    let number = item.integer().and_then(|number| usize::try_from(number).ok());
+    (number.filter(|number| range.contains(number)))
+        .ok_or_else(|| item.must_be(&format!("a whole number from {} to {}", range.start(), range.end())))
 }
 
 fn pattern(item: Item) -> Result<glob::Pattern> {

@@ -10,7 +10,7 @@ pub struct Table {
 pub const PROJECT: Table = Table {
     keys: &[
         "queries", "timezone", "culture", "week_start", "jobs", "require_folding", "staging", "parameters", "bindings",
-        "paths", "workbook", "connection", "query", "target", "exclude", "levels",
+        "paths", "workbook", "connection", "query", "target", "exclude", "levels", "line_width",
     ],
     home: "at the top of the file, before the first [table]",
 };
