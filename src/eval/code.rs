@@ -26,6 +26,8 @@ pub struct Unit {
 pub struct Lambda {
     pub unit: Unit,
     pub signature: Signature,
+    /// The number of its parameters, if neither they nor its result have a type.
+    pub untyped_count: Option<usize>,
     /// The fields that the body takes from the first argument, or `None` if it uses it whole.
     pub fields_read: Option<Vec<Text>>,
     pub span: Span,

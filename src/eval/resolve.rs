@@ -177,8 +177,10 @@ impl Resolver<'_> {
         scope.fields_read.dedup();
         let parameter =
             |parameter: &ast::Parameter| Parameter { name: text(&parameter.name), ty: parameter.ty.unwrap_or(ANY) };
+        let is_untyped = lambda.returns.is_none() && lambda.parameters.iter().all(|parameter| parameter.ty.is_none());
         Lambda {
             unit: Unit { captures: scope.captures, body },
+            untyped_count: is_untyped.then_some(lambda.parameters.len()),
             signature: Signature {
                 parameters: lambda.parameters.iter().map(parameter).collect(),
                 required: lambda.parameters.iter().filter(|parameter| !parameter.optional).count(),

@@ -23,6 +23,17 @@ fn to_function(callee: &Value) -> Result<Function> {
     }
 }
 
+/// [`Function::call`], without its checks for a function of the user's that has no types to check.
+#[inline(always)]
+fn apply(function: &Function, arguments: &[Value]) -> Result<Value> {
+    match function.downcast::<Closure>() {
+        Some(Closure { lambda, captured }) if lambda.untyped_count == Some(arguments.len()) => {
+            guard::deeper(|| Frame { captured, arguments, locals: Vec::new() }.compound(&lambda.unit.body))
+        }
+        _ => function.call(arguments),
+    }
+}
+
 /// A function that the user wrote, with the variables that it names.
 pub struct Closure {
     pub lambda: Rc<Lambda>,
@@ -75,6 +86,7 @@ impl Frame<'_> {
     pub fn run(&mut self, code: &Code) -> Result<Value> {
         match self.at_hand(code) {
             Some(value) => Ok(value.plain_number().map_or_else(|| value.clone(), Value::from)),
+            None if let Code::Call { callee, arguments, span } = code => self.call(callee, arguments, *span),
             None => self.compound(code),
         }
     }
@@ -89,11 +101,12 @@ impl Frame<'_> {
         }
     }
 
-    /// The parts of an operation on two numbers that are at hand, such as `n - 1`.
+    /// The parts of an operation on two whole numbers that are at hand, such as `n - 1`.
     #[inline(always)]
     fn on_numbers(&self, code: &Code) -> Option<(BinaryOp, Number, Number)> {
         let Code::Binary { op, left, right, .. } = code else { return None };
-        Some((*op, self.at_hand(left)?.plain_number()?, self.at_hand(right)?.plain_number()?))
+        let (left, right) = (self.at_hand(left)?.plain_integer()?, self.at_hand(right)?.plain_integer()?);
+        Some((*op, Number::Integer(left), Number::Integer(right)))
     }
 
     fn compound(&mut self, mut code: &Code) -> Result<Value> {
@@ -108,7 +121,10 @@ impl Frame<'_> {
         match code {
             Code::Binary { op, left, right, span } => self.binary(*op, left, right, *span),
             Code::Call { callee, arguments, span } => self.call(callee, arguments, *span),
-            _ => self.variable_or_other(code),
+            _ => match self.at_hand(code).and_then(Value::plain_integer) {
+                Some(integer) => Ok(integer.into()),
+                None => self.variable_or_other(code),
+            },
         }
     }
 
@@ -147,9 +163,9 @@ impl Frame<'_> {
         };
         match arguments {
             [only] => match self.on_numbers(only).and_then(|(op, left, right)| ops::calculate(op, left, right)) {
-                Some(number) => function.call(&*std::mem::ManuallyDrop::new([number.into()])),
+                Some(number) => apply(&function, &*std::mem::ManuallyDrop::new([number.into()])),
                 None => match self.run(only) {
-                    Ok(only) => function.call(&[only]),
+                    Ok(only) => apply(&function, &[only]),
                     Err(error) => match function.stand_in(0, &error) {
                         Some(only) => function.call(&[only]),
                         None => return function.call_without(&[], error),
@@ -167,7 +183,7 @@ impl Frame<'_> {
                         },
                     }
                 }
-                function.call(&values)
+                apply(&function, &values)
             }
         }
         .map_err(|error| error.through(span))
@@ -278,16 +294,41 @@ impl Frame<'_> {
     /// Pushes variables that may name each other, and gives the position of the first.
     pub fn bind(&mut self, bindings: &[Deferred]) -> usize {
         let first = self.locals.len();
-        self.locals.extend(bindings.iter().map(|binding| match binding {
-            Deferred::Ready(value) => Lazy::Ready(value.clone()),
-            Deferred::Unit(_) => Lazy::declared(),
-        }));
+        self.locals.reserve(bindings.len());
+        for binding in bindings {
+            self.locals.push(match binding {
+                Deferred::Ready(value) => Lazy::Ready(value.clone()),
+                Deferred::Unit(unit) => self.known(unit, &unit.body).map_or_else(Lazy::declared, Lazy::Ready),
+            });
+        }
         for (binding, variable) in bindings.iter().zip(&self.locals[first..]) {
-            if let Deferred::Unit(unit) = binding {
+            if let (Deferred::Unit(unit), Lazy::Deferred(_)) = (binding, variable) {
                 variable.define(self.suspend(unit));
             }
         }
         first
+    }
+
+    /// The value of `code` in `unit`, if it is only arithmetic on what has been evaluated. That costs less than
+    /// putting it off, and the counters and totals of a loop's state then leave no chain of lazy values.
+    fn known(&self, unit: &Unit, code: &Code) -> Option<Value> {
+        match code {
+            Code::Constant(value) => Some(value.clone()),
+            Code::Variable(Slot::Captured(index), _) => match *unit.captures.get(*index)? {
+                Slot::Argument(index) => self.arguments.get(index).cloned(),
+                Slot::Local(index) => self.locals.get(index)?.peek(),
+                Slot::Captured(index) => self.captured.get(index)?.peek(),
+            },
+            Code::Field { target, name, .. } => match self.known(unit, target)?.data() {
+                Data::Record(record) => record.peek(name),
+                _ => None,
+            },
+            Code::Binary { op, left, right, .. } => {
+                let number = |operand| self.known(unit, operand)?.plain_number();
+                ops::calculate(*op, number(left)?, number(right)?).map(Value::from)
+            }
+            _ => None,
+        }
     }
 
     fn list(&mut self, items: &[Item]) -> Result<List> {

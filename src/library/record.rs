@@ -1,7 +1,5 @@
 //! `Record.*`. No function evaluates a field that it only moves.
 
-use foldhash::HashMap;
-
 use super::arguments::{MissingField, pairs};
 use super::registry::{Definition, FromValue, OneOrMany, define};
 use crate::plan::{Lowering, Narrowing};
@@ -25,10 +23,10 @@ pub(super) static FUNCTIONS: &[Definition] = &[
         "Gives the value of a field."
     )
     .lowering(Lowering::Narrow(Narrowing::Column)),
-    define!("Record.FieldCount(record as record) as number", |record: Record| record.len(), "Counts the fields."),
+    define!("Record.FieldCount(record as record) as number", |record: Record| record.count(), "Counts the fields."),
     define!(
         "Record.FieldNames(record as record) as list",
-        |record: Record| record.names().iter().cloned().collect::<List>(),
+        |record: Record| listed(record, |record, at| record.names()[at].clone().into()),
         "Lists the names of the fields."
     ),
     define!(
@@ -82,7 +80,16 @@ fn names(fields: &Value) -> Result<Vec<Text>> {
 }
 
 fn to_list(record: Record) -> List {
-    record.values().to_vec().into()
+    listed(record, |record, at| record.values()[at].clone())
+}
+
+/// One item for each field. A wide record is not copied, since a loop may ask for this again and again.
+fn listed(record: Record, item: fn(&Record, usize) -> Lazy) -> List {
+    const WIDEST_COPIED: usize = 64;
+    match record.len() {
+        count @ ..=WIDEST_COPIED => (0..count).map(|at| item(&record, at)).collect(),
+        count => List::counted(count, move |at| Ok(item(&record, at))),
+    }
 }
 
 fn add_field(record: Record, name: Text, value: Value, delayed: Option<bool>) -> Result<Record> {
@@ -100,6 +107,9 @@ fn add_field(record: Record, name: Text, value: Value, delayed: Option<bool>) ->
 }
 
 fn combine(records: Vec<Record>) -> Record {
+    if let [grown, added] = &records[..] {
+        return grown.merge(added);
+    }
     let fields = records.iter().flat_map(Record::iter).map(|(name, value)| (name.clone(), value.clone()));
     Record::of(fields.collect::<indexmap::IndexMap<Text, Lazy, foldhash::fast::RandomState>>())
 }
@@ -129,7 +139,7 @@ fn completed<'a>(
     names: impl IntoIterator<Item = &'a Text>,
     missing: Option<MissingField>,
 ) -> Result<Record> {
-    let absent: Vec<&Text> = names.into_iter().filter(|name| record.get(name).is_none()).collect();
+    let absent: Vec<&Text> = names.into_iter().filter(|name| record.find(name).is_none()).collect();
     match (absent.first(), missing.unwrap_or(MissingField::Error)) {
         (None, _) | (_, MissingField::Ignore) => Ok(record),
         (Some(name), MissingField::Error) => Err(record.missing(name)),
@@ -179,10 +189,8 @@ fn reorder_fields(record: Record, order: Vec<Text>, missing: Option<MissingField
 fn transform_fields(record: Record, operations: List, missing: Option<MissingField>) -> Result<Record> {
     let (names, transforms) = by_field::<Function>(&operations)?;
     let record = completed(record, names.iter(), missing)?;
-    let mut transforms: HashMap<&Text, Function> = names.iter().zip(transforms).collect();
-    let values = record.iter().map(|(name, value)| match transforms.remove(name) {
-        Some(transform) => value.map(move |value| transform.call(&[value])),
-        None => value.clone(),
-    });
-    Ok(Record::new(record.names().clone(), values.collect()))
+    let transformed = |(name, transform): (&Text, Function)| {
+        Some((name.clone(), record.find(name)?.map(move |value| transform.call(&[value]))))
+    };
+    Ok(record.merge(&Record::of(names.iter().zip(transforms).filter_map(transformed))))
 }

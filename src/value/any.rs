@@ -58,6 +58,14 @@ impl Value {
         }
     }
 
+    #[inline(always)]
+    pub fn plain_integer(&self) -> Option<i64> {
+        match self {
+            Value { data: Data::Number(Number::Integer(integer)), annotations: None } => Some(*integer),
+            _ => None,
+        }
+    }
+
     pub fn kind(&self) -> Primitive {
         match self.data {
             Data::Null => Primitive::Null,

@@ -9,8 +9,10 @@ use std::time::{Duration, Instant};
 
 use super::{Error, FailureKind, Result};
 
-/// How many calls and lazy values may wait on each other.
+/// How deep calls, and the lazy values that they make, may nest.
 pub const MAX_DEPTH: usize = 100_000;
+/// How many lazy values may wait on each other, if a loop has made each from the one before.
+const MAX_CHAIN: usize = 10_000_000;
 /// The most items that one list may hold in memory. Ranges and streams hold none.
 pub const MAX_ITEMS: usize = 40_000_000;
 /// The most bytes in one text or binary value, also after decompression.
@@ -26,6 +28,7 @@ const TICKS_BETWEEN_TIMED_POLLS: u32 = 16;
 
 thread_local! {
     static DEPTH: Cell<usize> = const { Cell::new(0) };
+    static CHAIN: Cell<usize> = const { Cell::new(0) };
     static TICKS_LEFT: Cell<u32> = const { Cell::new(0) };
     static INTERRUPT: RefCell<Option<Arc<AtomicBool>>> = const { RefCell::new(None) };
     static DEADLINE: Cell<Option<Instant>> = const { Cell::new(None) };
@@ -51,6 +54,23 @@ pub fn deeper<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     DEPTH.set(depth + 1);
     let result = grow(work);
     DEPTH.set(depth);
+    result
+}
+
+pub fn depth() -> usize {
+    DEPTH.get()
+}
+
+/// Computes a lazy value that was made at `depth`. It counts from there, so that the long chain which a loop leaves
+/// is not taken for a recursion without end.
+#[inline]
+pub fn resumed<T>(depth: usize, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    if CHAIN.get() >= MAX_CHAIN {
+        return Err(Error::limit(format!("More than {MAX_CHAIN} lazy values wait on each other.")));
+    }
+    let outer = DEPTH.replace(depth);
+    let result = counted(&CHAIN, || deeper(work));
+    DEPTH.set(outer);
     result
 }
 

@@ -15,7 +15,8 @@ pub enum Lazy {
 pub struct Thunk(RefCell<State>);
 
 enum State {
-    Pending(Box<dyn Fn() -> Result<Value>>),
+    /// With the depth at which it was made.
+    Pending(Box<dyn Fn() -> Result<Value>>, usize),
     Running,
     Done(Result<Value>),
 }
@@ -23,7 +24,7 @@ enum State {
 impl Lazy {
     /// `compute` runs again only after a failure of the host, which is not kept.
     pub fn new(compute: impl Fn() -> Result<Value> + 'static) -> Lazy {
-        Lazy::in_state(State::Pending(Box::new(compute)))
+        Lazy::in_state(State::Pending(Box::new(compute), guard::depth()))
     }
 
     /// Keeps a value or an M error. A failure of the host is passed on.
@@ -42,7 +43,7 @@ impl Lazy {
 
     pub fn define(&self, compute: impl Fn() -> Result<Value> + 'static) {
         if let Lazy::Deferred(thunk) = self {
-            thunk.0.replace(State::Pending(Box::new(compute)));
+            thunk.0.replace(State::Pending(Box::new(compute), guard::depth()));
         }
     }
 
@@ -95,12 +96,12 @@ impl Thunk {
         if let State::Done(result) = &*self.0.borrow() {
             return result.clone();
         }
-        let State::Pending(compute) = self.0.replace(State::Running) else {
+        let State::Pending(compute, depth) = self.0.replace(State::Running) else {
             return Err(Error::expression("A cyclic reference was encountered during evaluation."));
         };
-        let result = guard::deeper(&compute);
+        let result = guard::resumed(depth, &compute);
         self.0.replace(match &result {
-            Err(error) if !error.is_catchable() => State::Pending(compute),
+            Err(error) if !error.is_catchable() => State::Pending(compute, depth),
             _ => State::Done(result.clone()),
         });
         result

@@ -158,11 +158,28 @@ impl Record {
         self.iter().map(|(name, value)| (name.clone(), value.clone()))
     }
 
-    /// Like [`Record::get`], but leaves the operands of a waiting `&` unmerged.
-    pub fn find(&self, name: &str) -> Option<Lazy> {
-        let Some(parts) = &*self.0.parts.borrow() else { return self.get(name).cloned() };
+    /// Asks the fields of a waiting `&`, if there is one, and leaves its operands unmerged.
+    fn indexed<T>(&self, ask: impl FnOnce(&Index) -> T) -> Option<T> {
+        let parts = self.0.parts.borrow();
+        let parts = parts.as_ref()?;
         let build = || Box::new(parts.iter().flat_map(Record::cloned_fields).collect());
-        self.0.index.borrow_mut().get_or_insert_with(build).get(name).cloned()
+        Some(ask(self.0.index.borrow_mut().get_or_insert_with(build)))
+    }
+
+    /// Like [`Record::get`], for a record that may yet grow.
+    pub fn find(&self, name: &str) -> Option<Lazy> {
+        self.indexed(|index| index.get(name).cloned()).unwrap_or_else(|| self.get(name).cloned())
+    }
+
+    /// Like [`Record::len`], for a record that may yet grow.
+    pub fn count(&self) -> usize {
+        self.indexed(Index::len).unwrap_or_else(|| self.len())
+    }
+
+    /// A field's value, if it is known without any work.
+    pub fn peek(&self, name: &str) -> Option<Value> {
+        let (names, values) = self.0.whole.get()?;
+        values.get(names.position(name)?)?.peek()
     }
 
     /// M's `record[name]`.

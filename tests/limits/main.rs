@@ -49,6 +49,7 @@ fn recursion() {
     let count = |to: usize| format!("let f = (n) => if n = {to} then n else @f(n + 1) in try f(0) otherwise 0");
     gives(&count(50_000), "50000");
     refused(&count(usize::MAX), "100000 levels deep");
+    refused("let f = (n) => [x = @f(n + 1)[x]] in f(0)[x]", "100000 levels deep");
 }
 
 #[test]
