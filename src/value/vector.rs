@@ -17,6 +17,8 @@ use super::{DataType, Date, DateTime, Decimal, Duration, Number, Scalar, Survey,
 
 /// The rows in a batch, where the producer can choose.
 pub const BATCH_ROWS: usize = 8192;
+/// Wide rows end a batch early, which bounds memory and keeps Arrow's offsets in range.
+pub const BATCH_BYTES: usize = 4 << 20;
 
 /// Whoever builds one keeps its dates and times within M's range.
 #[derive(Clone, Debug)]
@@ -93,6 +95,14 @@ impl Vector {
             Vector::Null(rows) => *rows,
             Vector::Mixed(scalars) => scalars.len(),
             _ => self.array().map_or(0, Array::len),
+        }
+    }
+
+    /// About how much memory its rows take. Of a slice, only its own count.
+    pub fn bytes(&self) -> usize {
+        match self {
+            Vector::Mixed(scalars) => scalars.iter().map(|scalar| size_of::<Scalar>() + bytes_behind(scalar)).sum(),
+            _ => self.array().and_then(|array| array.to_data().get_slice_memory_size().ok()).unwrap_or(0),
         }
     }
 
@@ -203,12 +213,16 @@ pub fn scaled_number(mantissa: i128, scale: u32) -> Number {
     Decimal::new(mantissa, scale).map_or_else(|| Number::Double(scaled_to_f64(mantissa, scale)), Number::Decimal)
 }
 
-/// Arrow counts the bytes of an array in 31 bits.
-fn fits_offsets(scalars: &[Scalar]) -> bool {
-    let size = |scalar: &Scalar| match scalar {
-        Scalar::Text(text) => text.len(),
+/// The size of a text or a binary.
+pub fn bytes_behind(scalar: &Scalar) -> usize {
+    match scalar {
+        Scalar::Text(text) => text.size(),
         Scalar::Binary(bytes) => bytes.len(),
         _ => 0,
-    };
-    i32::try_from(scalars.iter().map(size).sum::<usize>()).is_ok()
+    }
+}
+
+/// Arrow counts the bytes of an array in 31 bits.
+fn fits_offsets(scalars: &[Scalar]) -> bool {
+    i32::try_from(scalars.iter().map(bytes_behind).sum::<usize>()).is_ok()
 }

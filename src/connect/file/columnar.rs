@@ -12,10 +12,12 @@ use parquet::file::properties::WriterProperties;
 
 use crate::connect::{Field, Result, refused};
 use crate::value::interchange::{arrow_schema, export_batch};
-use crate::value::{Failure, VectorBatch};
+use crate::value::{Failure, Vector, VectorBatch};
 
 /// The rows that are held back, to settle what the fields' types leave open.
 const SAMPLE_ROWS: usize = 65_536;
+/// Wide rows make short batches, and fewer of them are held.
+const SAMPLE_BYTES: usize = 32 << 20;
 /// A row group is built in memory.
 const ROW_GROUP_BYTES: usize = 32 << 20;
 
@@ -37,17 +39,20 @@ pub struct ColumnarEncoder {
     held: Vec<VectorBatch>,
     started: Option<(SchemaRef, Writer)>,
     rows: u64,
+    bytes: usize,
 }
 
 impl ColumnarEncoder {
     pub fn new(layout: Layout, fields: &[Field]) -> ColumnarEncoder {
-        ColumnarEncoder { layout, fields: fields.to_vec(), held: Vec::new(), started: None, rows: 0 }
+        ColumnarEncoder { layout, fields: fields.to_vec(), held: Vec::new(), started: None, rows: 0, bytes: 0 }
     }
 
     /// The next bytes of the file.
     pub fn encode(&mut self, batch: &VectorBatch) -> Result<Vec<u8>> {
         self.held.push(batch.clone());
-        if self.started.is_none() && self.held.iter().map(|batch| batch.rows).sum::<usize>() < SAMPLE_ROWS {
+        let rows: usize = self.held.iter().map(|batch| batch.rows).sum();
+        self.bytes += batch.columns.iter().map(Vector::bytes).sum::<usize>();
+        if self.started.is_none() && rows < SAMPLE_ROWS && self.bytes < SAMPLE_BYTES {
             return Ok(Vec::new());
         }
         Ok(take(match self.write_held(false)? {

@@ -26,8 +26,8 @@ use crate::connect::{Batches, Resolution, Result, refused};
 use crate::plan::catalog::{ScanFilter, TableSchema};
 use crate::syntax::ast::BinaryOp;
 use crate::value::decoding::contained;
-use crate::value::interchange::{corrected_footer, export, import, import_leniently};
-use crate::value::{BATCH_ROWS, Failure, FailureKind, Scalar, VectorBatch};
+use crate::value::interchange::{corrected_footer, export, import, import_leniently, rows_in_a_batch};
+use crate::value::{Failure, FailureKind, Scalar, VectorBatch};
 
 /// The end of a file that is fetched in the hope that it holds all the metadata.
 const TAIL: u64 = 256 << 10;
@@ -121,7 +121,8 @@ impl Reader<'_> {
         if let Some(table) = self.table.filter(|_| file.deletion_vector.is_some()) {
             builder = builder.with_row_selection(without(&table.deleted_rows(file)?, rows));
         }
-        let batches = builder.with_projection(mask).with_batch_size(BATCH_ROWS).build();
+        let size = rows_in_a_batch(builder.metadata(), &mask);
+        let batches = builder.with_projection(mask).with_batch_size(size).build();
         Ok((batches.map_err(|error| unreadable(&error))?, origins))
     }
 }

@@ -12,10 +12,8 @@ use super::json::{self, Stream};
 use super::kql::syntax::Kind;
 use crate::connect::runtime::BatchSender;
 use crate::connect::{Field, Result, refused};
-use crate::value::{BATCH_ROWS, Scalar, Vector, VectorBatch};
+use crate::value::{BATCH_BYTES, BATCH_ROWS, Scalar, Vector, VectorBatch};
 
-/// A batch of wide rows ends early.
-const BATCH_BYTES: usize = 4 << 20;
 /// The level of an event that is an error. Lower ones are worse.
 const ERROR_LEVEL: u64 = 2;
 

@@ -9,10 +9,10 @@ use super::types;
 use crate::connect::{Field, Result, refused};
 use crate::plan::catalog::ColumnSchema;
 use crate::value::temporal::{TICKS_PER_MICROSECOND, TICKS_PER_SECOND};
-use crate::value::{BATCH_ROWS, DataType, Date, Decimal, Duration, Failure, Number, Scalar, Time, Vector, VectorBatch};
+use crate::value::{
+    BATCH_BYTES, BATCH_ROWS, DataType, Date, Decimal, Duration, Failure, Number, Scalar, Time, Vector, VectorBatch,
+};
 
-/// Wide rows end a batch early, which bounds memory.
-const BATCH_BYTES: usize = 4 << 20;
 const BINARY_CHARACTER_SET: u16 = 63;
 
 /// Gives each batch to `take`. A value outside M's range, such as a zero date, is given as its text.

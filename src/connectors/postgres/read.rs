@@ -10,10 +10,7 @@ use super::COPY_SIGNATURE;
 use super::client::{Client, failure};
 use super::decode::Decoder;
 use crate::connect::{Field, Result, refused};
-use crate::value::{BATCH_ROWS, DataType, Failure, Scalar, Vector, VectorBatch};
-
-/// Wide rows end a batch early, which bounds memory and keeps Arrow's offsets in range.
-const BATCH_BYTES: usize = 8 << 20;
+use crate::value::{BATCH_BYTES, BATCH_ROWS, DataType, Failure, Scalar, Vector, VectorBatch};
 
 pub struct Reader<'a> {
     client: &'a Client,

@@ -12,12 +12,10 @@ use super::dialect::SQLITE;
 use super::{Sqlite, catalog, functions, values};
 use crate::connect::{Batches, Field, Result, refused};
 use crate::sql::quote;
-use crate::value::{BATCH_ROWS, DataType, Failure, Vector, VectorBatch};
+use crate::value::{BATCH_BYTES, BATCH_ROWS, DataType, Failure, Vector, VectorBatch};
 
 /// SQLite compiles a statement by recursion.
 const STACK_BYTES: usize = 16 << 20;
-/// Wide rows end a batch early, which bounds memory.
-const BATCH_BYTES: usize = 8 << 20;
 
 pub fn stream(store: Sqlite, sql: String, fields: Vec<Field>) -> Result<Batches> {
     let (sender, receiver) = sync_channel(1);

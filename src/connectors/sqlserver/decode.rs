@@ -7,12 +7,12 @@ use tiberius::{Column, ColumnData, ColumnType, QueryIdx, Row, time as wire};
 use crate::connect::{Field, Result, fit, refused};
 use crate::value::temporal::{TICKS_PER_DAY, TICKS_PER_MINUTE, TICKS_PER_SECOND};
 use crate::value::vector::scaled_number;
-use crate::value::{BATCH_ROWS, DataType, Date, DateTime, DateTimeZone, Number, Scalar, Time, Vector, VectorBatch};
+use crate::value::{
+    BATCH_BYTES, BATCH_ROWS, DataType, Date, DateTime, DateTimeZone, Number, Scalar, Time, Vector, VectorBatch,
+};
 
 /// From 1970-01-01 to 1900-01-01, where `datetime` starts counting.
 pub const DATETIME_EPOCH_DAYS: i64 = -25_567;
-/// A batch ends early once its texts and binaries are this large.
-const BATCH_BYTES: usize = 32 << 20;
 /// The driver turns `money` into a double, which tells ten-thousandths apart up to here.
 const LARGEST_EXACT_MONEY: f64 = 2e11;
 

@@ -21,8 +21,8 @@ use super::decoding;
 use crate::library::readers::{malformed, table_of};
 use crate::plan::{Engine, Facts, Field, LocalOperator, Relation};
 use crate::syntax::Span;
-use crate::value::interchange::{Unfit, corrected_footer};
-use crate::value::{BATCH_ROWS, Batch, Batches, Binary, Column, Lazy, List, Names, Record, Result, Text, Type};
+use crate::value::interchange::{Unfit, corrected_footer, rows_in_a_batch};
+use crate::value::{Batch, Batches, Binary, Column, Lazy, List, Names, Record, Result, Text, Type};
 
 const FORMAT: &str = "a Parquet file";
 
@@ -89,7 +89,8 @@ impl Reader {
         decoding(self.binary.name().as_deref(), FORMAT, || {
             let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(source, self.metadata.clone());
             let mask = ProjectionMask::roots(builder.parquet_schema(), wanted.iter().copied());
-            builder.with_projection(mask).with_batch_size(BATCH_ROWS).build()
+            let size = rows_in_a_batch(builder.metadata(), &mask);
+            builder.with_projection(mask).with_batch_size(size).build()
         })
     }
 }
