@@ -47,6 +47,44 @@ CASES = [
         "Record.FieldCount(List.Accumulate({1..n}, [], (all, i) =>"
         " if Record.HasFields(all, Text.From(i)) then all else Record.AddField(all, Text.From(i), i)))",
     ),
+    Case("A record as the state of a loop", 100_000, "List.Accumulate({1..n}, [c = 0], (s, i) => [c = s[c] + 1])[c]"),
+    Case(
+        "The same, with a call in the field",
+        20_000,
+        "List.Accumulate({1..n}, [c = 0], (s, i) => [c = Number.Abs(s[c]) + 1])[c]",
+    ),
+    Case(
+        "`Table.InsertRows` in the middle",
+        10_000,
+        'List.Sum(List.Accumulate({1..n}, #table({"a"}, {}),'
+        " (t, i) => Table.InsertRows(t, Number.IntegerDivide(i, 2), {[a = 1]}))[a])",
+    ),
+    Case(
+        "Appending a row that reads the last",
+        5_000,
+        'List.Max(List.Accumulate({2..n}, #table({"a"}, {{1}}),'
+        ' (t, _) => t & #table({"a"}, {{Table.Last(t)[a] + 1}}))[a])',
+    ),
+    Case(
+        "`List.ReplaceRange` in a loop",
+        10_000,
+        "List.Sum(List.Accumulate({1..n}, List.Repeat({0}, n), (all, i) => List.ReplaceRange(all, i - 1, 1, {1})))",
+    ),
+    Case(
+        "A running total, with `List.Buffer`",
+        20_000,
+        "List.Last(List.Accumulate({1..n}, {0}, (all, _) => List.Buffer(all & {List.Last(all) + 1})))",
+    ),
+    Case(
+        "`List.Max` of one list for each item",
+        50_000,
+        "let all = List.Buffer({1..n}) in List.Max(List.Transform(all, each List.Max(all)))",
+    ),
+    Case(
+        "`Text.At` along a text",
+        50_000,
+        'let all = Text.Repeat("é", n) in List.Count(List.Select({0..n - 1}, each Text.At(all, _) = "é"))',
+    ),
     Case("`List.Generate`", 50_000, "List.Count(List.Generate(() => [i = 0], each [i] < n, each [i = [i] + 1]))"),
     Case(
         "`List.Contains` on a long list in a filter",

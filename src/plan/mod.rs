@@ -2,6 +2,7 @@
 
 pub mod catalog;
 mod column_list;
+mod editing;
 mod engine;
 mod expr;
 mod field;

@@ -129,7 +129,7 @@ impl Relation {
     /// The row at `index`, if there is one.
     pub fn row(&self, index: usize) -> Result<Option<Record>> {
         if let Some(rows) = self.rows_for_lookup()? {
-            return (index < rows.batch.rows).then(|| self.record(&rows.batch, index)).transpose();
+            return rows.pieces.get(index).map(|(piece, row)| self.record(piece, row)).transpose();
         }
         let found = self.slice(index as u64, Some(1), self.plan.span).read_all()?;
         (found.rows > 0).then(|| self.record(&found, 0)).transpose()

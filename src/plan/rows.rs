@@ -1,24 +1,41 @@
 //! Rows in memory, with the hash indexes that lookups have asked for.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, LazyCell, RefCell};
 use std::rc::Rc;
 
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use crate::value::{Batch, Key, Result, guard};
+use crate::value::{Batch, Key, Result, Rope, guard};
 
 type Index = HashMap<SmallVec<[Key; 1]>, SmallVec<[u32; 2]>>;
 
 pub struct Rows {
-    pub batch: Batch,
+    /// Put together from `pieces` when it is first read, so that a loop which edits a table copies no rows.
+    pub batch: LazyCell<Batch, Box<dyn FnOnce() -> Batch>>,
+    pub pieces: Rope<Rc<Batch>>,
     indexes: RefCell<HashMap<Vec<usize>, Rc<Index>>>,
     lookups: Cell<usize>,
 }
 
 impl Rows {
     pub fn new(batch: Batch) -> Rc<Rows> {
-        Rc::new(Rows { batch, indexes: RefCell::default(), lookups: Cell::new(0) })
+        let (width, count) = (batch.columns.len(), batch.rows);
+        Rows::of_pieces(Rope::of(Rc::new(batch), count), width)
+    }
+
+    /// Each piece has `width` columns.
+    pub fn of_pieces(pieces: Rope<Rc<Batch>>, width: usize) -> Rc<Rows> {
+        let own = pieces.clone();
+        let join = move || {
+            Batch::concat(own.pieces().map(|(piece, rows)| piece.slice(rows.start, rows.len())).collect(), width)
+        };
+        let batch = LazyCell::new(Box::new(join) as Box<dyn FnOnce() -> Batch>);
+        Rc::new(Rows { batch, pieces, indexes: RefCell::default(), lookups: Cell::new(0) })
+    }
+
+    pub fn count(&self) -> usize {
+        self.pieces.count()
     }
 
     /// Counts a search that an index could serve, and gives the count so far.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 use super::relation::View;
-use super::{Aggregate, ColumnId, Engine, Expr, Facts, Field, Mode, Operator, Plan, Relation, SortKey};
+use super::{Aggregate, ColumnId, Engine, Expr, Facts, Field, Mode, Operator, Plan, Relation, SortKey, editing};
 use crate::syntax::Span;
 use crate::value::{Batch, DataType, Result, Text, Type, Value};
 
@@ -36,7 +36,8 @@ impl Relation {
     }
 
     pub fn slice(&self, skip: u64, take: Option<u64>, span: Span) -> Relation {
-        self.then(span, |input| Operator::Slice { input, skip, take })
+        self.sliced_in_memory(skip, take)
+            .unwrap_or_else(|| self.then(span, |input| Operator::Slice { input, skip, take }))
     }
 
     pub fn distinct(&self, keys: Vec<Expr>, span: Span) -> Relation {
@@ -123,6 +124,9 @@ impl Relation {
             let width = fields.len();
             return Ok(Relation::stored(engine, fields, Batch::from_rows(Vec::new(), width)));
         }
+        if let Some(pieces) = editing::joined_in_memory(&tables, &fields) {
+            return Ok(tables[0].of_pieces(fields, pieces).out_of_reach_of(&tables));
+        }
         let union =
             Operator::Union { inputs: tables.iter().map(|table| table.plan.clone()).collect(), columns: values };
         Ok(Relation::of(engine, Plan::new(union, span), View { fields, ..View::default() }).out_of_reach_of(&tables))
@@ -138,7 +142,7 @@ impl Relation {
             let rows = is_literal
                 .then(|| table.in_memory())
                 .flatten()
-                .filter(|rows| rows.batch.rows * rows.batch.columns.len() <= MOST_CELLS);
+                .filter(|rows| rows.count() * table.listed_fields().len() <= MOST_CELLS);
             let Some(rows) = rows else { return table.clone() };
             // An error stays in its cell, and a failure of the host recurs when the cell is read.
             let columns = rows

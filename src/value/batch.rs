@@ -165,11 +165,15 @@ impl Batch {
             guard::check_items(rows)?;
             parts.push(batch);
         }
+        Ok(Batch::concat(parts, width))
+    }
+
+    pub fn concat(mut parts: Vec<Batch>, width: usize) -> Batch {
         if parts.len() == 1 {
-            return Ok(parts.remove(0));
+            return parts.remove(0);
         }
         let column = |index: usize| Column::concat(&parts.iter().map(|part| &part.columns[index]).collect::<Vec<_>>());
-        Ok(Batch { columns: (0..width).map(column).collect(), rows })
+        Batch { columns: (0..width).map(column).collect(), rows: parts.iter().map(|part| part.rows).sum() }
     }
 
     pub fn row(&self, row: usize) -> Vec<Lazy> {

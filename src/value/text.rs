@@ -18,33 +18,47 @@ const MARK: char = '\u{FDEF}';
 /// The first UTF-8 byte of every stand-in, and of little else.
 const STAND_IN_LEAD: u8 = 0xF4;
 
-/// Below this many bytes, copying two texts into one is cheaper than remembering both.
-const SHORTEST_JOINED: usize = 1024;
+/// Below this many bytes, copying two texts into one is cheaper than remembering both, and so is counting units anew.
+const SHORTEST_LONG: usize = 1024;
+const UNITS_BETWEEN_MARKS: usize = 64;
 
 #[derive(Clone)]
 pub struct Text(Storage);
 
 #[derive(Clone)]
 enum Storage {
-    Whole(Arc<str>),
-    /// The result of `&`, which is put together when it is first read. So adding to a long text
-    /// again and again does not copy it each time.
-    Joined(Arc<Joined>),
+    Short(Arc<str>),
+    Long(Arc<Long>),
 }
 
-struct Joined {
-    /// Empty once `whole` is set.
+/// It remembers what a loop over it, or one that adds to it, would work out again and again.
+struct Long {
+    /// The operands of `&`, until the result is first read and `whole` is set.
     parts: Mutex<Vec<Text>>,
-    whole: OnceLock<Text>,
+    whole: OnceLock<Box<str>>,
     bytes: usize,
+    units: OnceLock<usize>,
+    /// The unit and the byte at which some characters start.
+    marks: OnceLock<Vec<(usize, usize)>>,
 }
 
 impl Text {
+    /// `text` has no halves that meet.
+    fn of(text: &str) -> Text {
+        Text(match text.len() {
+            ..SHORTEST_LONG => Storage::Short(text.into()),
+            bytes => Storage::Long(Arc::new(Long::new(Vec::new(), Box::<str>::from(text).into(), bytes))),
+        })
+    }
+
     #[inline]
     pub fn as_str(&self) -> &str {
         match &self.0 {
-            Storage::Whole(text) => text,
-            Storage::Joined(joined) => joined.whole(),
+            Storage::Short(text) => text,
+            Storage::Long(long) => match long.whole.get() {
+                Some(whole) => whole,
+                None => long.join_parts(),
+            },
         }
     }
 
@@ -53,12 +67,12 @@ impl Text {
         match self.size() + other.size() {
             _ if self.size() == 0 => other.clone(),
             _ if other.size() == 0 => self.clone(),
-            ..SHORTEST_JOINED => [self.as_str(), other.as_str()].concat().into(),
-            bytes => Text(Storage::Joined(Arc::new(Joined {
-                parts: vec![self.clone(), other.clone()].into(),
-                whole: OnceLock::new(),
-                bytes,
-            }))),
+            ..SHORTEST_LONG => [self.as_str(), other.as_str()].concat().into(),
+            bytes => {
+                let long = Long::new(vec![self.clone(), other.clone()], OnceLock::new(), bytes);
+                long.units.get_or_init(|| self.length() + other.length());
+                Text(Storage::Long(Arc::new(long)))
+            }
         }
     }
 
@@ -66,57 +80,84 @@ impl Text {
     /// yet to be joined count up to four times.
     pub fn size(&self) -> usize {
         match &self.0 {
-            Storage::Whole(text) => text.len(),
-            Storage::Joined(joined) => joined.bytes,
+            Storage::Short(text) => text.len(),
+            Storage::Long(long) => long.bytes,
         }
     }
 
     pub fn from_units(units: impl IntoIterator<Item = u16>) -> Text {
-        let mut text = String::new();
-        for decoded in char::decode_utf16(units) {
-            match decoded.map_err(|half| u32::from(half.unpaired_surrogate()) - FIRST_SURROGATE + FIRST_STAND_IN) {
-                Ok(character) => text.push(character),
-                Err(stand_in) => text.extend([MARK].into_iter().chain(char::from_u32(stand_in))),
-            }
-        }
-        Text(Storage::Whole(text.into()))
+        Text::of(&spelled(units))
     }
 
     /// The number of UTF-16 units.
     pub fn length(&self) -> usize {
-        length(self)
+        match &self.0 {
+            Storage::Short(text) => length(text),
+            Storage::Long(long) => *long.units.get_or_init(|| length(self)),
+        }
     }
 
     /// At most `count` units, from the unit at `start`.
     pub fn slice(&self, start: usize, count: usize) -> Text {
-        if self.is_ascii() {
-            let rest = &self[start.min(self.len())..];
-            return rest[..count.min(rest.len())].into();
-        }
-        Text::from_units(units(self).skip(start).take(count))
+        let (unit, byte) = match &self.0 {
+            Storage::Long(_) if start < UNITS_BETWEEN_MARKS => (0, 0),
+            Storage::Long(_) if self.length() == self.len() => (start, start.min(self.len())),
+            Storage::Long(long) => {
+                let marks = long.marks.get_or_init(|| marks(self));
+                marks[..marks.partition_point(|(unit, _)| *unit <= start)].last().copied().unwrap_or_default()
+            }
+            Storage::Short(_) => (0, 0),
+        };
+        super::text_rules::middle(&self[byte..], start - unit, Some(count)).as_ref().into()
     }
 }
 
-impl Joined {
+fn spelled(units: impl IntoIterator<Item = u16>) -> String {
+    let mut text = String::new();
+    for decoded in char::decode_utf16(units) {
+        match decoded.map_err(|half| u32::from(half.unpaired_surrogate()) - FIRST_SURROGATE + FIRST_STAND_IN) {
+            Ok(character) => text.push(character),
+            Err(stand_in) => text.extend([MARK].into_iter().chain(char::from_u32(stand_in))),
+        }
+    }
+    text
+}
+
+fn marks(text: &str) -> Vec<(usize, usize)> {
+    let (mut marks, mut unit) = (Vec::new(), 0);
+    for (byte, character) in characters(text) {
+        if unit >= marks.len() * UNITS_BETWEEN_MARKS {
+            marks.push((unit, byte));
+        }
+        unit += character.map_or(1, char::len_utf16);
+    }
+    marks
+}
+
+impl Long {
+    fn new(parts: Vec<Text>, whole: OnceLock<Box<str>>, bytes: usize) -> Long {
+        Long { parts: parts.into(), whole, bytes, units: OnceLock::new(), marks: OnceLock::new() }
+    }
+
     fn parts(&self) -> std::sync::MutexGuard<'_, Vec<Text>> {
         self.parts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     #[cold]
-    fn whole(&self) -> &str {
+    fn join_parts(&self) -> &str {
         let whole = self.whole.get_or_init(|| {
             let mut whole = String::with_capacity(self.bytes);
             let mut pending: Vec<Text> = self.parts().iter().rev().cloned().collect();
             while let Some(part) = pending.pop() {
                 let before = pending.len();
-                if let Storage::Joined(inner) = &part.0 {
+                if let Storage::Long(inner) = &part.0 {
                     pending.extend(inner.parts().iter().rev().cloned());
                 }
                 if pending.len() == before {
                     whole += &part;
                 }
             }
-            whole.into()
+            if has_stand_ins(whole.as_bytes()) { spelled(units(&whole)) } else { whole }.into()
         });
         self.parts().clear();
         whole
@@ -124,7 +165,7 @@ impl Joined {
 }
 
 /// A chain of `&` may be of any length.
-impl Drop for Joined {
+impl Drop for Long {
     fn drop(&mut self) {
         super::guard::grow(|| self.parts().clear());
     }
@@ -132,7 +173,7 @@ impl Drop for Joined {
 
 impl Default for Text {
     fn default() -> Text {
-        Text(Storage::Whole(Arc::default()))
+        Text(Storage::Short(Arc::default()))
     }
 }
 
@@ -215,7 +256,7 @@ pub fn compare(left: &str, right: &str) -> Ordering {
 
 impl From<&str> for Text {
     fn from(text: &str) -> Text {
-        if has_stand_ins(text.as_bytes()) { Text::from_units(units(text)) } else { Text(Storage::Whole(text.into())) }
+        if has_stand_ins(text.as_bytes()) { Text::from_units(units(text)) } else { Text::of(text) }
     }
 }
 
@@ -227,7 +268,7 @@ impl From<String> for Text {
 
 impl From<Arc<str>> for Text {
     fn from(text: Arc<str>) -> Text {
-        Text(Storage::Whole(text))
+        if text.len() < SHORTEST_LONG { Text(Storage::Short(text)) } else { Text::of(&text) }
     }
 }
 

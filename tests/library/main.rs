@@ -16,6 +16,7 @@ mod language;
 mod leniency;
 mod lists;
 mod local_tables;
+mod loops;
 mod manual;
 mod number;
 mod number_text;

@@ -16,7 +16,7 @@ pub static FUNCTIONS: &[Definition] = &[
     ),
     define!(
         "List.Buffer(list as list) as list",
-        |list: List| list.to_vec()?.iter().map(|item| Lazy::from_result(item.force())).collect::<Result<List>>(),
+        |list: List| list.buffered(),
         "Evaluates every item now, and keeps the list in memory."
     ),
     define!("List.Count(list as list) as number", count, "Counts the items, nulls included, or the rows of a table.")

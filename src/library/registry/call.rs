@@ -37,18 +37,27 @@ impl Builtin {
         stand_ins::unplanned(&Call { builtin: self, arguments }, self.signature(), in_argument, error)
     }
 
-    /// Keeps `List.Max(table[column])` and its kin a plan, so that they fold and stream.
-    fn on_column(&self, arguments: &[Value]) -> Option<Result<Value>> {
+    /// Keeps `List.Max(table[column])` and its kin a plan, so that they fold and stream. Of any other long list,
+    /// it computes them once.
+    fn on_list(&self, arguments: &[Value]) -> Option<Result<Value>> {
+        const LONGEST_RECOMPUTED: usize = 32;
         let [only] = arguments else { return None };
         let Data::List(list) = only.data() else { return None };
-        let column = list.source::<ColumnList>().filter(|_| self.context.engine.mode() != Mode::Reference)?;
-        match self.entry.definition.lowering {
-            Lowering::Aggregate(op) => {
+        match (self.entry.definition.lowering, list.source::<ColumnList>()) {
+            _ if self.context.engine.mode() == Mode::Reference => None,
+            (Lowering::Aggregate(op), Some(column)) => {
                 Some(column.aggregate(op, Some(self.entry.function(&self.context, self.span)), self.span))
             }
-            Lowering::Narrow(Narrowing::Distinct) => Some(Ok(column.distinct(self.span).into())),
+            (Lowering::Aggregate(_), None) if list.known_count()? > LONGEST_RECOMPUTED => {
+                Some(list.total(self.name, || self.run(arguments)))
+            }
+            (Lowering::Narrow(Narrowing::Distinct), Some(column)) => Some(Ok(column.distinct(self.span).into())),
             _ => None,
         }
+    }
+
+    fn run(&self, arguments: &[Value]) -> Result<Value> {
+        (self.entry.definition.body)(&Call { builtin: self, arguments })
     }
 }
 
@@ -65,9 +74,7 @@ impl Callable for Builtin {
         if self.entry.definition.volatile {
             guard::note_volatile_call();
         }
-        let result = self
-            .on_column(arguments)
-            .unwrap_or_else(|| (self.entry.definition.body)(&Call { builtin: self, arguments }));
+        let result = self.on_list(arguments).unwrap_or_else(|| self.run(arguments));
         result.or_else(|error| self.unplanned(arguments, false, error.at(self.span)))
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::iter;
+use std::rc::Rc;
 
 use super::construct::cells_of;
 use super::local::{Reads, keeping_columns, or_assumed, rows_at, step, stream};
@@ -9,7 +10,7 @@ use crate::library::arguments::CountOrCondition::{self, Condition, Count};
 use crate::library::list::selection::is_kept_in_turn;
 use crate::library::registry::{Call, Definition, define};
 use crate::plan::{Facts, Field, Relation};
-use crate::value::{Batch, Batches, Error, Function, Names, Record, Result, Value, guard};
+use crate::value::{Batch, Batches, Error, Function, Names, Record, Result, Rope, Value, guard};
 
 pub static FUNCTIONS: &[Definition] = &[
     define!(
@@ -79,7 +80,7 @@ fn single_row(call: &Call, table: Relation) -> Result<Record> {
 
 fn last(call: &Call, table: Relation, default: Value) -> Result<Value> {
     let row = match table.in_memory() {
-        Some(rows) => table.row(rows.batch.rows.saturating_sub(1))?,
+        Some(rows) => table.row(rows.count().saturating_sub(1))?,
         None => at_end(call, &table, CountOrCondition::ONE, true).row(0)?,
     };
     Ok(row.map_or(default, Value::from))
@@ -120,6 +121,11 @@ fn remove(call: &Call, table: Relation, offset: usize, count: Option<usize>) -> 
     let count = count.unwrap_or(1);
     if offset == 0 {
         return table.slice(count as u64, None, call.span());
+    }
+    let kept = |all: Rope<_>| all.slice(0, offset).join(&all.slice(offset.saturating_add(count), usize::MAX));
+    if let Some(kept) = table.pieces().and_then(kept) {
+        let fields = table.listed_fields().iter().map(Field::reissued).collect();
+        return table.of_pieces(fields, kept).with_keys(table.keys().to_vec());
     }
     keep_positions(call, &table, move |position| position < offset || position - offset >= count)
 }
@@ -242,13 +248,13 @@ fn replace(call: &Call, table: Relation, offset: usize, count: usize, records: V
 
 /// Puts `added` in the place of `count` rows from `offset`. It reads the table once.
 pub fn splice(call: &Call, table: &Relation, offset: usize, count: usize, added: Batch) -> Result<Relation> {
-    /// A small table is copied, so that adding a row again and again builds no chain of steps.
-    const MOST_COPIED: usize = 1 << 16;
     let fields = fields_with(table, &added);
-    if let Some(rows) = table.in_memory().filter(|rows| (offset..=MOST_COPIED).contains(&rows.batch.rows)) {
-        let parts = [rows.batch.slice(0, offset), added, rows.batch.slice(offset.saturating_add(count), usize::MAX)];
-        let rows = Batch::collect(parts.into_iter().filter(|part| part.rows > 0).map(Ok), fields.len())?;
-        return Ok(Relation::stored(call.engine(), fields, rows));
+    if let Some(rows) = table.in_memory().filter(|rows| offset <= rows.count()) {
+        let (pieces, new_rows) = (&rows.pieces, added.rows);
+        let start = pieces.slice(0, offset).join(&Rope::of(Rc::new(added.clone()), new_rows));
+        if let Some(all) = start.and_then(|start| start.join(&pieces.slice(offset.saturating_add(count), usize::MAX))) {
+            return Ok(table.of_pieces(fields, all));
+        }
     }
     Ok(step(call, table, fields, Reads::Wanted, move |mut input, wanted| {
         let (mut added, mut pushed_back) = (Some(added.select(wanted)), None);

@@ -102,7 +102,7 @@ fn range(call: &Call, table: Relation, offset: usize, count: Option<usize>) -> R
 
 fn row_count(call: &Call, table: Relation) -> Result<Value> {
     match table.in_memory() {
-        Some(rows) => Ok(rows.batch.rows.into()),
+        Some(rows) => Ok(rows.count().into()),
         None => table.aggregate(Aggregate::new(AggregateOp::Count, Vec::new(), call.span())),
     }
 }

@@ -69,7 +69,7 @@ pub(super) static FUNCTIONS: &[Definition] = &[
     .op(ScalarOp::TextContains),
     define!(
         "Text.End(text as nullable text, count as number) as nullable text",
-        |text: Text, count: usize| owned(rules::end(&text, count)),
+        |text: Text, count: usize| text.slice(text.length().saturating_sub(count), count),
         "The last characters."
     )
     .op(ScalarOp::TextEnd),
@@ -108,7 +108,7 @@ pub(super) static FUNCTIONS: &[Definition] = &[
     .op(ScalarOp::TextLower),
     define!(
         "Text.Middle(text as nullable text, start as number, optional count as nullable number) as nullable text",
-        |text: Text, start: usize, count: Option<usize>| owned(rules::middle(&text, start, count)),
+        |text: Text, start: usize, count: Option<usize>| text.slice(start, count.unwrap_or(usize::MAX)),
         "At most `count` characters from a position."
     )
     .op(ScalarOp::TextMiddle),
@@ -290,16 +290,22 @@ fn between_delimiters(OrEmpty(text): OrEmpty, opening: Text, closing: Text, firs
     rules::around_delimiter(rest, &closing, second).0.into()
 }
 
-fn combine(texts: List, separator: Option<Text>) -> Result<String> {
-    let (mut combined, mut before) = (String::new(), "");
+fn combine(texts: List, separator: Option<Text>) -> Result<Text> {
+    // A loop may add to its first text again and again, so that one is not copied.
+    let (mut first, mut rest) = (None, String::new());
     for item in texts.values() {
-        if let Some(item) = item?.non_null() {
-            append(&mut combined, before)?;
-            append(&mut combined, item.as_text()?)?;
-            before = separator.as_deref().unwrap_or_default();
+        match (item?.non_null(), &first) {
+            (None, _) => {}
+            (Some(item), None) => first = Some(item.as_text()?.clone()),
+            (Some(item), Some(_)) => {
+                append(&mut rest, separator.as_deref().unwrap_or_default())?;
+                append(&mut rest, item.as_text()?)?;
+            }
         }
     }
-    Ok(combined)
+    let first = first.unwrap_or_default();
+    guard::check_bytes(first.size() + rest.len())?;
+    Ok(first.join(&rest.into()))
 }
 
 fn lower(call: &Call, text: Text, culture: Option<Text>) -> Result<String> {
@@ -330,7 +336,10 @@ fn pad(text: &str, width: usize, fill: Option<Character>, rule: fn(&str, usize, 
 }
 
 fn range(text: Text, offset: usize, count: Option<usize>) -> Result<Text> {
-    rules::range(&text, offset, count).map(owned).ok_or_else(|| too_short(&text, offset, count.unwrap_or(0)))
+    if offset.checked_add(count.unwrap_or(0)).is_none_or(|end| end > text.length()) {
+        return Err(too_short(&text, offset, count.unwrap_or(0)));
+    }
+    Ok(text.slice(offset, count.unwrap_or(usize::MAX)))
 }
 
 fn too_short(text: &Text, offset: usize, count: usize) -> Error {

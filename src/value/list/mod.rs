@@ -8,9 +8,9 @@ use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use super::{Lazy, Result, Value, guard};
+use super::{Lazy, Result, Rope, Value, guard};
 use search::Index;
-use sources::{Concatenated, Counted, Streamed};
+use sources::{Concatenated, Counted, Edited, Streamed};
 use stored::Stored;
 
 pub type Items = Box<dyn Iterator<Item = Result<Lazy>>>;
@@ -21,6 +21,8 @@ pub struct List(Rc<Inner<dyn ListSource>>);
 struct Inner<S: ?Sized> {
     searches: Cell<u8>,
     index: RefCell<Option<Box<Index>>>,
+    /// What each aggregate has made of it.
+    totals: RefCell<Vec<(&'static str, Value)>>,
     source: S,
 }
 
@@ -36,7 +38,7 @@ pub trait ListSource: Any {
 
 impl List {
     pub fn from_source(source: impl ListSource) -> List {
-        List(Rc::new(Inner { searches: Cell::new(0), index: RefCell::new(None), source }))
+        List(Rc::new(Inner { searches: Cell::new(0), index: RefCell::new(None), totals: RefCell::default(), source }))
     }
 
     /// `count` items that take no memory. `item` must be cheap, as it runs on every access.
@@ -99,17 +101,41 @@ impl List {
         self.values().collect()
     }
 
+    /// `List.Buffer`. Items that an earlier call has evaluated are not visited again.
+    pub fn buffered(&self) -> Result<List> {
+        match self.source::<Stored>() {
+            Some(stored) => stored.evaluate().map(|()| self.clone()),
+            None => self.to_vec()?.iter().map(|item| Lazy::from_result(item.force())).collect(),
+        }
+    }
+
+    /// What the aggregate `name` makes of the list. It is computed once, however many rows ask for it.
+    pub fn total(&self, name: &'static str, compute: impl FnOnce() -> Result<Value>) -> Result<Value> {
+        if let Some((_, total)) = self.0.totals.borrow().iter().find(|(own, _)| *own == name) {
+            return Ok(total.clone());
+        }
+        compute().inspect(|total| self.0.totals.borrow_mut().push((name, total.clone())))
+    }
+
     /// At most `count` items from `start`, or all the rest. It copies and evaluates nothing.
     pub fn slice(&self, start: usize, count: Option<usize>) -> List {
-        match self.source::<Stored>() {
-            Some(stored) => List::from_source(stored.slice(start, count)),
-            None => List::from_source(sources::Sliced::new(self, start, count)),
+        match (self.source::<Stored>(), self.source::<Edited>()) {
+            (Some(stored), _) => List::from_source(stored.slice(start, count)),
+            (_, Some(Edited(rope))) => List::from_source(Edited(rope.slice(start, count.unwrap_or(usize::MAX)))),
+            _ => List::from_source(sources::Sliced::new(self, start, count)),
+        }
+    }
+
+    fn rope(&self) -> Option<Rope<List>> {
+        match self.source::<Edited>() {
+            Some(Edited(rope)) => Some(rope.clone()),
+            None => self.known_count().map(|count| Rope::of(self.clone(), count)),
         }
     }
 
     /// M's `&`. Adding to either end of a list again and again takes linear time in all.
     pub fn concat(&self, other: &List) -> Result<List> {
-        const LONGEST_COPIED: usize = 1 << 16;
+        const LONGEST_COPIED: usize = 64;
         let stored = |list: &List| match list.source::<Stored>() {
             Some(stored) => Ok(Some(stored.clone())),
             None if list.known_count().is_some_and(|count| count <= LONGEST_COPIED) => {
@@ -117,10 +143,14 @@ impl List {
             }
             None => Ok(None),
         };
-        let joined = match (stored(self)?, stored(other)?) {
-            (Some(left), Some(right)) => List::from_source(left.concat(&right)?),
-            _ => List::from_source(Concatenated::new(self.clone(), other.clone())),
+        let in_place = match (stored(self)?, stored(other)?) {
+            (Some(left), Some(right)) => left.concat(&right, LONGEST_COPIED)?.map(List::from_source),
+            _ => None,
         };
+        let edited = || Some(List::from_source(Edited(self.rope()?.join(&other.rope()?)?)));
+        let joined = in_place
+            .or_else(edited)
+            .unwrap_or_else(|| List::from_source(Concatenated::new(self.clone(), other.clone())));
         // The positions in an index hold for the longer list too, which is the one searched next.
         joined.0.searches.set(self.0.searches.get());
         joined.0.index.swap(&self.0.index);

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::{Items, List, ListSource};
-use crate::value::{Error, Lazy, Result, guard};
+use crate::value::{Error, Lazy, Result, Rope, guard};
 
 pub(super) struct Counted {
     pub count: usize,
@@ -150,7 +150,30 @@ impl ListSource for Sliced {
     }
 }
 
-/// Two lists, of which one is long or of unknown length.
+/// Parts of lists of known length.
+pub(super) struct Edited(pub Rope<List>);
+
+impl ListSource for Edited {
+    fn get(&self, index: usize) -> Result<Option<Lazy>> {
+        self.0.get(index).map_or(Ok(None), |(list, index)| guard::deeper(|| list.get(index)))
+    }
+
+    fn count(&self) -> Result<usize> {
+        Ok(self.0.count())
+    }
+
+    fn known_count(&self) -> Option<usize> {
+        Some(self.0.count())
+    }
+}
+
+impl Drop for Edited {
+    fn drop(&mut self) {
+        guard::grow(|| self.0 = Rope::default());
+    }
+}
+
+/// Two lists, of which one is of unknown length.
 pub(super) struct Concatenated {
     /// Taken when dropping.
     parts: Vec<List>,

@@ -5,6 +5,7 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::ListSource;
@@ -21,6 +22,8 @@ pub(super) struct Stored {
 struct Buffer {
     items: VecDeque<Lazy>,
     prepended: usize,
+    /// Items that are known to be evaluated, counted as a window's start is.
+    evaluated: Range<isize>,
 }
 
 impl Stored {
@@ -38,26 +41,38 @@ impl Stored {
         Stored { buffer: self.buffer.clone(), start: self.start.saturating_add_unsigned(skipped), count }
     }
 
-    pub(super) fn concat(&self, other: &Stored) -> Result<Stored> {
+    /// Evaluates each item. An M error stays in its item.
+    pub(super) fn evaluate(&self) -> Result<()> {
+        let own = self.start..self.start.saturating_add_unsigned(self.count);
+        let known = self.buffer.borrow().evaluated.clone();
+        let touches = known.start <= own.end && own.start <= known.end;
+        let known = if touches { known } else { own.start..own.start };
+        for position in (own.start..known.start).chain(known.end..own.end) {
+            guard::tick()?;
+            Lazy::from_result(self.get(position.abs_diff(own.start))?.unwrap_or_default().force())?;
+        }
+        self.buffer.borrow_mut().evaluated = own.start.min(known.start)..own.end.max(known.end);
+        Ok(())
+    }
+
+    /// `None` if it would have to copy both, and they have more than `most_copied` items.
+    pub(super) fn concat(&self, other: &Stored, most_copied: usize) -> Result<Option<Stored>> {
         let count = self.count + other.count;
         guard::check_items(count)?;
         if self.count >= other.count && self.offset() + self.count == self.buffer.borrow().items.len() {
             let added = other.to_vec();
             self.buffer.borrow_mut().items.extend(added);
-            return Ok(Stored { count, ..self.clone() });
+            return Ok(Some(Stored { count, ..self.clone() }));
         }
         if self.count < other.count && other.offset() == 0 {
             let added = self.to_vec();
             let mut buffer = other.buffer.borrow_mut();
             buffer.prepended += added.len();
             added.into_iter().rev().for_each(|item| buffer.items.push_front(item));
-            return Ok(Stored {
-                buffer: other.buffer.clone(),
-                start: other.start.saturating_sub_unsigned(self.count),
-                count,
-            });
+            let start = other.start.saturating_sub_unsigned(self.count);
+            return Ok(Some(Stored { buffer: other.buffer.clone(), start, count }));
         }
-        Ok([self.to_vec(), other.to_vec()].concat().into())
+        Ok((count <= most_copied).then(|| [self.to_vec(), other.to_vec()].concat().into()))
     }
 }
 
@@ -80,7 +95,7 @@ impl From<Vec<Lazy>> for Stored {
         Stored {
             start: 0,
             count: items.len(),
-            buffer: Rc::new(RefCell::new(Buffer { items: items.into(), prepended: 0 })),
+            buffer: Rc::new(RefCell::new(Buffer { items: items.into(), prepended: 0, evaluated: 0..0 })),
         }
     }
 }
