@@ -25,6 +25,11 @@ fn long_chains_give_their_answer_in_bounded_text(shop: Shop) {
             r#"Table.ExpandTableColumn(Table.NestedJoin(t, "id", archive, "id", "n"), "n", {"id"}, {Text.From(i)})"#,
             Verdict::Partial,
         ),
+        (
+            500,
+            r#"Table.AddColumn(t, Text.From(i), each Record.Field(_, if i = 1 then "id" else Text.From(i - 1)) + 1)"#,
+            Verdict::Partial,
+        ),
         (2100, "Table.AddColumn(t, Text.From(i), each [id] + i)", Verdict::Partial),
     ];
     for (count, step, verdict) in chains {

@@ -22,8 +22,9 @@ const CANCEL_TIMEOUT: Duration = Duration::from_secs(2);
 ///
 /// Texts of values, and so fingerprints, must not depend on the defaults of a server or a user. The time zone stays
 /// theirs, since it decides what views and defaults give. A snapshot and a write are idle while a probe runs.
-pub const SETTINGS: &str =
-    "SET LOCAL DateStyle = 'ISO'; SET LOCAL extra_float_digits = 3; SET LOCAL idle_in_transaction_session_timeout = 0";
+/// Compiling a statement of many columns to machine code can take far longer than running it.
+pub const SETTINGS: &str = "SET LOCAL DateStyle = 'ISO'; SET LOCAL extra_float_digits = 3; \
+                            SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL jit = off";
 
 const CERTIFICATE_HELP: &str = "Name the authority that signed the server's certificate with sslrootcert=PATH. With \
                                 verify-full, the host must be one of its subject alternative names.";

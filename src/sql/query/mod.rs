@@ -29,6 +29,11 @@ const MOST_TABLES: usize = 60;
 /// A computed column that is longer is not written out again where it is used.
 const LONGEST_REPEATED: usize = 160;
 
+/// A database writes a computed column out wherever it is used, also across derived tables. So columns that build on
+/// each other cost it far more than their text shows. Those that weigh more than the first may together weigh the second.
+const LIGHT_COLUMN: usize = 200;
+const HEAVIEST_COLUMNS: usize = 64_000;
+
 #[derive(Clone)]
 pub struct Query {
     target: Rc<Target>,
@@ -215,10 +220,28 @@ impl Query {
         }
         self.apply(self.repeats([value]), step, |query, step| {
             let term = query.translator(step).value(value)?;
+            query.check_weight(value, step)?;
             let name = if term.is_column() { term.name.clone() } else { None };
             query.columns.insert(column, Term { name, ..term });
             Ok(())
         })
+    }
+
+    /// Fails if `value` builds on a heavy column and there are too many of those.
+    fn check_weight(&self, value: &Expr, step: &mut Step) -> Outcome<()> {
+        let heavy =
+            |id: &ColumnId| self.columns.get(id).map(|term| term.weight).filter(|weight| *weight > LIGHT_COLUMN);
+        if value.as_column().is_some() || !value.columns().iter().any(|id| heavy(id).is_some()) {
+            return Ok(());
+        }
+        let weights: Vec<usize> = (step.live)().iter().filter_map(heavy).collect();
+        // The heaviest is mostly the one that this builds on, and the size of one column has a limit of its own.
+        let heaviest = weights.iter().copied().max().unwrap_or(0);
+        if weights.iter().sum::<usize>() - heaviest <= HEAVIEST_COLUMNS {
+            return Ok(());
+        }
+        let message = "so many columns build on each other that the database would be slow to compute them";
+        Err(step.context.refusal(Code::TooComplex, message, value.span))
     }
 
     /// Fails if the statement would have too many columns.
