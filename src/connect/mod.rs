@@ -12,6 +12,7 @@ pub mod fit;
 pub mod iso;
 pub mod local;
 pub mod login;
+pub mod ranges;
 pub mod runtime;
 pub mod scans;
 mod store;

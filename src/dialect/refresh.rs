@@ -20,6 +20,12 @@ pub trait RefreshSql {
     /// An integer of a row's values, such that the sum over a day's rows is exact.
     fn row_hash(&self, values: &[(String, DataType)]) -> String;
 
+    /// What gives [`RefreshSql::row_hash`] of one datetime from its ticks, if pqfold can compute that too and
+    /// [`RefreshSql::stamp`] leaves a datetime as it is.
+    fn datetime_hash(&self) -> Option<fn(i64) -> i64> {
+        None
+    }
+
     /// A value of `column` that an `INSERT ... SELECT` stores as a read would give it.
     fn copied(&self, value: &str, column: &ColumnSchema) -> String;
 

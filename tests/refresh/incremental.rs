@@ -24,6 +24,43 @@ fn only_changed_buckets_are_replaced(project: &Project) {
 }
 
 #[test_on::each_destination]
+fn hundreds_of_scattered_buckets_are_replaced(project: &Project) {
+    project.orders();
+    let first = chrono::NaiveDate::from_ymd_opt(2022, 4, 1).unwrap();
+    let row = |(day, id)| format!("{id}, '{day} 09:00:00', '2024-01-01 00:00:00', {}", id % 2);
+    project.source.insert("orders", &first.iter_days().zip(100..700).map(row).collect::<Vec<_>>());
+    project.settings(&(incremental("Loaded", &DAILY.replace("5 days", "730 days")) + &destination("Loaded", "")));
+    project.refresh().ok();
+    project.source.execute("UPDATE orders SET modified = '2024-02-02 00:00:00' WHERE amount = 1");
+    assert_eq!(project.refresh().ok().replaced().len(), 300);
+    let source = project.source.rows(&format!("SELECT {ORDER_COLUMNS} FROM orders"));
+    assert_eq!(project.loaded("loaded", ORDER_COLUMNS), sorted(source));
+}
+
+#[test_on::only(Postgres)]
+fn a_first_load_fingerprints_rows_as_the_probe_would(project: &Project) {
+    project.orders();
+    let stamps = ["'1999-12-31 23:59:59.999999'", "'0001-01-01'", "'9999-12-31 01:02:03.456'", "'2000-01-01'"];
+    let row = |(stamp, id)| format!("{id}, '2024-03-0{} 12:00:00', {stamp}, 0", 5 + id % 3);
+    project.source.insert("orders", &stamps.into_iter().zip(20..).map(row).collect::<Vec<_>>());
+    project.source.insert("orders", &["30, NULL, '2024-01-01', 0", "31, '2025-01-01', '2024-01-01', 0"]);
+    for (mode, has_null) in [("stamps", false), ("max", false), ("stamps", true)] {
+        project.target.execute("DROP TABLE IF EXISTS loaded, _pqfold_state");
+        if has_null {
+            project.source.insert("orders", &["32, '2024-03-06', NULL, 0"]);
+        }
+        let window = incremental("Loaded", &format!("{DAILY}\ndetect = '{mode}'"));
+        project.settings(&(window + &destination("Loaded", "key = ['id']")));
+        let first = project.refresh_at(NOW, &["-v"]).ok();
+        // One probe is for the rows without a date, and those after the window.
+        assert_eq!(first.stderr.matches("GROUP BY p.bucket_day").count(), 1 + usize::from(has_null));
+        assert!(first.stdout.contains("no bucket takes 1 row dated after the window"), "{}", first.stdout);
+        assert_eq!(first.replaced().len(), 7);
+        assert_eq!(project.refresh().ok().replaced(), NONE);
+    }
+}
+
+#[test_on::each_destination]
 fn each_mode_misses_what_the_manual_says(project: &Project) {
     let changes = [
         "UPDATE orders SET amount = 1, modified = '2024-03-10 11:00:00' WHERE id = 5",

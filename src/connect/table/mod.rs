@@ -15,14 +15,12 @@ pub use state::{STATE_TABLE, stored_state};
 use super::{
     Batches, Destination, Field, Found, Range, Resolution, Result, Scope, Store, Transaction, refused, unsupported,
 };
+use crate::connect::ranges::{RANGES_IN_A_STATEMENT, search_tree};
 use crate::dialect::Paging;
 use crate::plan::catalog::{ColumnSchema, Dialect, ScanFilter, TableName, TableSchema};
 use crate::sql::quote;
 use crate::syntax::ast::BinaryOp;
 use crate::value::{DataType, Scalar};
-
-/// SQLite limits the depth of an expression, and planners prefer short ones.
-const RANGES_IN_A_STATEMENT: usize = 100;
 
 pub struct SqlTable<D> {
     pub driver: D,
@@ -176,13 +174,21 @@ fn within(dialect: Dialect, prefix: &str, scope: &Scope) -> Result<Vec<String>> 
         crate::sql::probe::compare(dialect, &column, operator, bound)
             .ok_or_else(|| refused("a bucket's edge is not a whole day"))
     };
-    let test = |Range { start, end }: &Range| match end {
-        Some(end) => Ok(format!("{} AND {}", compare(">=", start)?, compare("<", end)?)),
-        None => compare(">=", start),
+    let between = |first: &Range, last: &Range| match &last.end {
+        Some(end) => Ok(format!("{} AND {}", compare(">=", &first.start)?, compare("<", end)?)),
+        None => compare(">=", &first.start),
     };
-    let mut tests = scope.ranges.iter().map(test).collect::<Result<Vec<_>>>()?;
-    tests.extend(scope.takes_nulls.then(|| format!("{column} IS NULL")));
-    Ok(tests.chunks(RANGES_IN_A_STATEMENT).map(|tests| tests.join("\n   OR ")).collect())
+    let any =
+        |tests: Vec<Result<String>>| tests.into_iter().collect::<Result<Vec<_>>>().map(|all| all.join("\n   OR "));
+    let refined = |span: Result<String>, within| Ok(format!("{} AND ({})", span?, any(within)?));
+    let tests = scope.ranges.chunks(RANGES_IN_A_STATEMENT).map(|ranges| any(search_tree(ranges, &between, &refined)));
+    let mut tests = tests.collect::<Result<Vec<_>>>()?;
+    match tests.last_mut() {
+        _ if !scope.takes_nulls => {}
+        Some(last) => *last += &format!("\n   OR {column} IS NULL"),
+        None => tests.push(format!("{column} IS NULL")),
+    }
+    Ok(tests)
 }
 
 /// The number of rows that `SELECT ... rest` gives.

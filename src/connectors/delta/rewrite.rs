@@ -109,11 +109,9 @@ impl Ranges {
     /// Marks the rows of a file that lie in a range. Only a file that straddles an edge is read.
     pub fn clear(&self, reader: Reader, edit: &mut Edit) -> Result<()> {
         let bounds = Statistics::of(&edit.file).bounds(&self.column);
-        let touches = |range: &&Range| {
-            bounds.may_pass(BinaryOp::GreaterOrEqual, &range.start)
-                && range.end.as_ref().is_none_or(|end| bounds.may_pass(BinaryOp::Less, end))
-        };
-        let touched: Vec<&Range> = self.ranges.iter().filter(touches).collect();
+        let ends_before = |range: &Range| range.end.as_ref().is_some_and(|end| !bounds.may_pass(BinaryOp::Less, end));
+        let later = &self.ranges[self.ranges.partition_point(ends_before)..];
+        let touched = &later[..later.partition_point(|range| bounds.may_pass(BinaryOp::GreaterOrEqual, &range.start))];
         if touched.is_empty() && !(self.takes_nulls && bounds.may_hold_null) {
             return Ok(());
         }

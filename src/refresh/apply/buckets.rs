@@ -125,7 +125,7 @@ impl<'a> Replacement<'a> {
         let key = if is_needless { Vec::new() } else { key.names(&table.columns) };
         let reads_table = self.load.stored.is_some() && (key.is_empty() || !plan.restores.is_empty());
         let method = Method::Buckets { scope, key, updates: self.load.plan.updates };
-        let expected_rows = Some(plan.replaced().map(|step| step.rows).sum());
+        let expected_rows = (!plan.counts_later).then(|| plan.replaced().map(|step| step.rows).sum());
         Ok(Start { table, method, expected_rows, in_engine, reads_table })
     }
 
@@ -170,6 +170,8 @@ impl<'a> Replacement<'a> {
         let (mark, fetched) = (task.evaluation.reads.mark(), Rc::new(RefCell::new(DayCounts::new())));
         let has_local_steps =
             matches!(&origin.kind, OriginKind::Probed(probed) if probed.prober.statement.has_local_steps());
+        let passing = if let OriginKind::Probed(probed) = &origin.kind { probed.passing } else { None };
+        let mut passed = Some(DayCounts::new());
         let rows: Rows = match &mut origin.kind {
             OriginKind::Probed(probed) => {
                 let (dated, store, fetched) = (&origin.spec.dated, &probed.store, fetched.clone());
@@ -196,7 +198,11 @@ impl<'a> Replacement<'a> {
         let (rows, table) = writer::typed(self.load, rows)?;
         let mut writer = Writer::start(self.load, transaction, self.start(table, is_consistent, false)?)?;
         for batch in rows {
-            let batch = writer.fit(&batch?)?;
+            let batch = batch?;
+            passed = passing.zip(passed).and_then(|(passing, counts)| {
+                passing.count(counts, &batch, &rows::days(&batch.columns[plan.date], &plan.calendar))
+            });
+            let batch = writer.fit(&batch)?;
             for run in rows::days(&batch.columns[plan.date], &plan.calendar).chunk_by(|left, right| left == right) {
                 // No later run would delete such a row before it loads it again.
                 let Some(step) = plan.step_of(run[0]).filter(|step| plan.steps[*step].reason.is_some()) else {
@@ -216,7 +222,11 @@ impl<'a> Replacement<'a> {
         for (step, (loaded, is_described)) in plan.steps.iter().zip(&mut self.outcome.loaded) {
             let fetched =
                 fetched.get(&plan.covered, step.bucket).filter(|_| has_local_steps).map_or(*loaded, |count| count.rows);
-            *is_described = fetched == step.rows && !self.outcome.reads_outside;
+            *is_described = (plan.counts_later || fetched == step.rows) && !self.outcome.reads_outside;
+        }
+        if let (OriginKind::Probed(probed), true) = (&origin.kind, plan.counts_later) {
+            let days = passed.map_or_else(|| probed.prober.run(&*probed.store), Ok)?;
+            self.outcome.counted = Some(BucketCounts::of(&days, &plan.covered));
         }
         Ok(writer)
     }

@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 
 use super::plan::Method;
 use super::plan::drift::Drift;
+use super::plan::fingerprint::BucketCounts;
 use super::planner::Planned;
 use super::report::Event;
 use super::retry::Stop;
@@ -41,6 +42,8 @@ pub struct BucketsOutcome {
     /// By day, the rows outside the replaced buckets that gave way to a loaded row of their key.
     pub displaced: BTreeMap<Option<Date>, u64>,
     pub baseline: Option<Baseline>,
+    /// The counts that the plan has left for later.
+    counted: Option<BucketCounts>,
     /// Whether a local step has read something beside its row.
     pub reads_outside: bool,
 }
@@ -63,8 +66,12 @@ pub fn apply(
     tell: &dyn Fn(Event),
 ) -> Result<Outcome, Stop> {
     let load = Load { task, plan: &planned.plan, stored: planned.stored.as_ref(), tell };
-    match (&planned.plan.method, planned.origin.take()) {
+    let outcome = match (&planned.plan.method, planned.origin.take()) {
         (Method::Buckets(buckets), Some(origin)) => buckets::load(load, buckets, origin, baseline, transaction),
         _ => whole::load(load, transaction),
+    }?;
+    if let (Method::Buckets(buckets), Some(counted)) = (&mut planned.plan.method, &outcome.buckets.counted) {
+        buckets.settle(counted);
     }
+    Ok(outcome)
 }

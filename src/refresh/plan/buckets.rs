@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::calendar::{Bucket, Calendar, MAX_BUCKETS, position, span};
 use super::detect::{Detection, Mode};
 use super::fingerprint::{BucketCounts, DayCounts, rows_in};
+use crate::connect::ranges::RANGES_IN_A_STATEMENT;
 use crate::refresh::report::RefreshOptions;
 use crate::refresh::state::{Loaded, State};
 use crate::value::{Date, Error, FailureKind, Result};
@@ -24,6 +25,8 @@ pub struct BucketPlan {
     /// All buckets that were loaded and are not replaced.
     pub unreplaced: Vec<Bucket>,
     pub ahead: Ahead,
+    /// Whether the covered buckets are only counted and fingerprinted as they are loaded.
+    pub counts_later: bool,
 }
 
 pub struct BucketStep {
@@ -155,7 +158,14 @@ impl BucketPlan {
         let has_changed = state.ahead.as_ref().is_some_and(|old| *old != fingerprint || held.options.full);
         let from = ends.max().unwrap_or(Date::MAX);
         let ahead = Ahead { from, rows: source.ahead.rows, fingerprint, is_replaced: sees_all && has_changed };
-        BucketPlan { calendar, date, detection, covered, steps, restores, unreplaced, ahead }
+        BucketPlan { calendar, date, detection, covered, steps, restores, unreplaced, ahead, counts_later: false }
+    }
+
+    /// Takes in the counts that [`BucketPlan::counts_later`] has left open.
+    pub fn settle(&mut self, counts: &BucketCounts) {
+        for (step, count) in self.steps.iter_mut().zip(&counts.buckets) {
+            (step.rows, step.fingerprint) = (count.rows, count.fingerprint(self.detection.mode));
+        }
     }
 
     pub fn replaced(&self) -> impl Iterator<Item = &BucketStep> {
@@ -212,8 +222,8 @@ impl BucketPlan {
     /// one would have too many ranges. A bucket without rows is read only where it joins two others.
     pub fn shares(&self, jobs: usize) -> Vec<Vec<Bucket>> {
         const FEWEST_ROWS: u64 = 20_000;
-        const MOST_RANGES: usize = 40;
-        let buckets: Vec<(Bucket, u64)> = self.replaced().filter_map(|step| Some((step.bucket?, step.rows))).collect();
+        let rows = |step: &BucketStep| if self.counts_later { FEWEST_ROWS } else { step.rows };
+        let buckets: Vec<(Bucket, u64)> = self.replaced().filter_map(|step| Some((step.bucket?, rows(step)))).collect();
         let total: u64 = buckets.iter().map(|(_, rows)| rows).sum();
         let count = (total / FEWEST_ROWS).clamp(1, jobs.max(1) as u64);
         let mut shares: Vec<Vec<Bucket>> = Vec::new();
@@ -224,7 +234,7 @@ impl BucketPlan {
                 let part = Some(u128::from(before + rows / 2) * u128::from(count) / u128::from(total));
                 match shares.last_mut().filter(|_| part == current) {
                     Some(share) if continues => share.last_mut().into_iter().for_each(|last| last.end = bucket.end),
-                    Some(share) if share.len() < MOST_RANGES => share.push(*bucket),
+                    Some(share) if share.len() < RANGES_IN_A_STATEMENT => share.push(*bucket),
                     _ => shares.push(vec![*bucket]),
                 }
                 (before, current, continues) = (before + rows, part, true);

@@ -14,6 +14,7 @@ use crate::refresh::retry::Retry;
 use crate::refresh::state::State;
 use crate::refresh::survey::origin::{Origin, OriginKind, Probed, Reading, Rest};
 use crate::refresh::survey::partitions;
+use crate::refresh::survey::passing::Passing;
 use crate::refresh::survey::probe::FingerprintSpec;
 use crate::refresh::survey::statement::Statement;
 use crate::refresh::survey::stored::Stored;
@@ -94,7 +95,8 @@ impl<'a> Buckets<'a> {
         };
         let held = Held { state, days: &days, options: task.options, suspects: &task.retry.suspects };
         let counts = BucketCounts::of(&counts, &self.covered);
-        let plan = BucketPlan::new((self.calendar, self.date), detection, self.covered, (&counts, &polled), &held);
+        let mut plan = BucketPlan::new((self.calendar, self.date), detection, self.covered, (&counts, &polled), &held);
+        plan.counts_later = matches!(&kind, OriginKind::Probed(probed) if probed.passing.is_some());
         Ok((plan, Origin { spec, kind }))
     }
 
@@ -155,8 +157,17 @@ impl<'a> Buckets<'a> {
             let may_share = snapshots == Some(Snapshots::Shared) && !task.options.dry_run;
             let snapshot = if may_share { store.snapshot(task.jobs().min(self.covered.len()))? } else { None };
             let (is_snapshot, store) = (snapshot.is_some(), snapshot.unwrap_or(store));
-            let days = prober.run(&*store)?;
-            let probed = Probed { store, is_snapshot, prober, all_days: probes_all.then(|| days.clone()) };
+            // A database that loads itself sends no rows.
+            let takes_all = task.found.table.is_none()
+                && state.all_loaded().next().is_none()
+                && !task.job.is_in(&prober.statement.request.source.name);
+            let may_pass = takes_all && is_snapshot && !is_range && !probes_all;
+            let passing = Passing::of(&prober, &task.columns, self.date).filter(|_| may_pass);
+            let rest = spec.dated.within(&task.relation, &[Bucket { start: span.end, end: Date::MAX }], true);
+            let rest = passing.map(|_| spec.prober(&spec.counted(&rest, &loaded)?, span)).transpose()?.flatten();
+            let days = rest.as_ref().unwrap_or(&prober).run(&*store)?;
+            let (all_days, passing) = (probes_all.then(|| days.clone()), passing.filter(|_| rest.is_some()));
+            let probed = Probed { store, is_snapshot, prober, all_days, passing };
             return Ok((days, OriginKind::Probed(Box::new(probed))));
         }
         let batches = counted.batches()?;

@@ -3,6 +3,7 @@
 pub mod catalog;
 pub mod origin;
 pub mod partitions;
+pub mod passing;
 pub mod probe;
 pub mod statement;
 pub mod stored;

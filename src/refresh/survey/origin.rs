@@ -5,6 +5,7 @@ use std::sync::Arc;
 use arrow::array::UInt32Array;
 
 use super::partitions;
+use super::passing::Passing;
 use super::probe::{FingerprintSpec, Prober};
 use super::statement::Statement;
 use crate::connect::fit::show;
@@ -38,6 +39,8 @@ pub struct Probed {
     pub prober: Prober,
     /// The probe's answer, if it has counted every day of UTC.
     pub all_days: Option<DayCounts>,
+    /// Set if the probe has left out the window, whose rows are fingerprinted as they are loaded.
+    pub passing: Option<Passing>,
 }
 
 /// Where the rows outside the covered buckets are, if the query has run.

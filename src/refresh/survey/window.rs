@@ -2,6 +2,7 @@
 
 use chrono_tz::Tz;
 
+use crate::connect::ranges::{RANGES_IN_A_STATEMENT, search_tree};
 use crate::plan::{Expr, Field, Relation};
 use crate::refresh::plan::calendar::{Bucket, Calendar, joined, span};
 use crate::refresh::plan::mapping::{self, type_of};
@@ -11,9 +12,6 @@ use crate::value::{DataType, Date, Error, FailureKind, Result, Scalar};
 
 /// The place of the bucket filter, by which folding tells whether it has reached the source.
 pub const BUCKET_FILTER: Span = Span { file: FileId::DETACHED, start: 1, end: 1 };
-
-/// Beyond this many, one range that spans all is cheaper to plan.
-const MOST_RANGES: usize = 40;
 
 /// The column that puts a row into its bucket.
 #[derive(Clone)]
@@ -32,10 +30,13 @@ fn is_null(field: &Field) -> Option<Expr> {
     field.facts.nullable.then(|| field.expr().is_null(BUCKET_FILTER))
 }
 
+fn any(alternatives: impl IntoIterator<Item = Expr>) -> Expr {
+    Expr::chain(BinaryOp::Or, alternatives, BUCKET_FILTER).unwrap_or(Expr::constant(false))
+}
+
 /// The rows that pass any of the tests.
 pub fn filter(relation: &Relation, alternatives: impl IntoIterator<Item = Expr>) -> Relation {
-    let test = Expr::chain(BinaryOp::Or, alternatives, BUCKET_FILTER);
-    relation.filter(test.unwrap_or(Expr::constant(false)), BUCKET_FILTER)
+    relation.filter(any(alternatives), BUCKET_FILTER)
 }
 
 /// At least the rows whose column at `position` is null, or from `least` on.
@@ -81,16 +82,19 @@ impl Dated {
         }
     }
 
-    /// The rows in any of `spans` and, if `undated`, those without a date.
+    /// The rows in any of `spans`, which are sorted, and, if `undated`, those without a date.
     pub fn within(&self, relation: &Relation, spans: &[Bucket], undated: bool) -> Relation {
-        filter(relation, spans.iter().map(|span| self.test(span)).chain(is_null(&self.field).filter(|_| undated)))
+        let between = |first: &Bucket, last: &Bucket| self.test(&Bucket { start: first.start, end: last.end });
+        let refined = |span: Expr, within: Vec<Expr>| Expr::binary(BinaryOp::And, span, any(within), BUCKET_FILTER);
+        let dated = search_tree(spans, &between, &refined);
+        filter(relation, dated.into_iter().chain(is_null(&self.field).filter(|_| undated)))
     }
 
     /// At least the rows of [`Dated::within`], for sorted buckets in any number and a column of any type.
     pub fn around(&self, relation: &Relation, buckets: &[Bucket], undated: bool) -> Relation {
         match joined(buckets) {
             _ if self.ty == DataType::Unknown => relation.clone(),
-            runs if runs.len() > MOST_RANGES => self.within(relation, span(&runs).as_slice(), undated),
+            runs if runs.len() > RANGES_IN_A_STATEMENT => self.within(relation, span(&runs).as_slice(), undated),
             runs => self.within(relation, &runs, undated),
         }
     }

@@ -1,8 +1,10 @@
 //! The SQL of a refresh in PostgreSQL.
 
 use super::Postgres;
+use crate::connectors::postgres::EPOCH_DAYS;
 use crate::dialect::building::{assignments, not_exists};
 use crate::dialect::{ColumnSchema, RefreshSql, Syntax};
+use crate::value::temporal::{TICKS_PER_DAY, TICKS_PER_MICROSECOND};
 use crate::value::{DataType, Scalar};
 
 impl RefreshSql for Postgres {
@@ -43,6 +45,10 @@ impl RefreshSql for Postgres {
         format!("hashtextextended(CAST(ROW({}) AS text) COLLATE \"C\", 0)", values.join(", "))
     }
 
+    fn datetime_hash(&self) -> Option<fn(i64) -> i64> {
+        Some(timestamp_hash)
+    }
+
     // A read keeps the padding of a `character(n)`, and a column of text would not.
     fn copied(&self, value: &str, column: &ColumnSchema) -> String {
         let native = column.native_type.as_deref().unwrap_or_default();
@@ -69,4 +75,18 @@ impl RefreshSql for Postgres {
     fn in_insertion_order(&self) -> &'static str {
         ""
     }
+}
+
+/// The server's function of that name: Bob Jenkins's final mix of the two halves of the microseconds. Hash indexes
+/// store it, so it does not change between releases.
+fn timestamp_hash(ticks: i64) -> i64 {
+    const SEED: u32 = 0x9e37_79b9 + 4 + 3_923_095;
+    let microseconds = (ticks - i64::from(EPOCH_DAYS) * TICKS_PER_DAY) / TICKS_PER_MICROSECOND;
+    let folded = microseconds as u32 ^ (microseconds >> 32) as u32 ^ (microseconds >> 63) as u32;
+    let mut words = [SEED, SEED, SEED.wrapping_add(folded)];
+    for turn in [14, 11, 25, 16, 4, 14, 24] {
+        let [from, to, next] = words;
+        words = [(to ^ from).wrapping_sub(from.rotate_left(turn)), next, from];
+    }
+    words[0].cast_signed().into()
 }
