@@ -15,10 +15,11 @@ const WIDEST_NAME: usize = 36;
 const EXAMPLES: &str = "\
 ## Trying an example
 
-Run `pqfold demo`, go into its folder and run `pqfold lock`. Add the lines under each `# FILE` to the end of that file,
-or make the file. Then run the commands that start with `$`.";
+Run `pqfold demo`, go into the folder that it creates, and run `pqfold lock`. In an example, a line `# FILE` names a
+file. Add the lines below it to the end of that file, or create the file. A line that starts with `$` is a command to
+run. Each example and each fix starts from a fresh demo.";
 
-/// Show, step by step, what folds, what does not and why; or what a diagnostic code means
+/// Show, step by step, what folds, what does not and why; or what a diagnostic code means and how to fix it
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  pqfold explain Orders\n  pqfold explain queries/Orders.pq --dialect sqlite\n  \
                         pqfold explain pqfold::fold::needs_order")]
@@ -33,8 +34,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, flags: &Flags) -> Outcome {
-    if let Some(code) = arguments.target.as_deref().filter(|target| target.starts_with(Code::PREFIX)) {
-        return explain_code(code);
+    if let Some(code) = arguments.target.as_deref().and_then(as_code) {
+        return explain_code(&code);
     }
     let options = CheckOptions { target: arguments.engine, skip_steps: false, ..arguments.planning.options() };
     let report = arguments.planning.open(flags.covering(arguments.target.as_slice())?)?.check(&options)?;
@@ -44,6 +45,14 @@ pub fn run(arguments: &Arguments, flags: &Flags) -> Outcome {
         errors.filter(|_| query.verdict == Verdict::Error).for_each(render::report);
     }
     Ok(report.queries.iter().all(|query| query.verdict != Verdict::Error))
+}
+
+/// A code may lack its prefix, as it does in `allow(...)` and `[levels]`. The name of a query may have `::` too, so
+/// then it must be the start of a real code.
+fn as_code(target: &str) -> Option<String> {
+    let whole = format!("{}{}", Code::PREFIX, target.trim_start_matches(Code::PREFIX));
+    let is_short_code = target.contains("::") && Code::all().any(|code| code.name().starts_with(&whole));
+    (target.starts_with(Code::PREFIX) || is_short_code).then_some(whole)
 }
 
 fn explain_code(start: &str) -> Outcome {

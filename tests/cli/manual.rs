@@ -7,9 +7,15 @@ use crate::folder::{Folder, Run};
 const DIAGNOSTICS: &str = "\
 # Diagnostics
 
-Each diagnostic has a code that stays the same from release to release. An error fails the command, a warning fails
-`pqfold check --deny-warnings`, and a note fails nothing. `pqfold explain CODE` prints a code's section of this page.
-You can [try each example](#trying-an-example).
+A *diagnostic* is an error, a warning or a note. Its first line is a code, which stays the same from release to release.
+This page explains each code, with an example that causes it and the fix. To read about one code in the terminal, run:
+
+```sh
+pqfold explain pqfold::fold::stopped
+```
+
+An error fails the command. A warning fails only `pqfold check --deny-warnings`. A note fails nothing, and `check` shows
+it only with `-v`. The examples use the project that `pqfold demo` creates, and you can [try them](#trying-an-example).
 
 ";
 
@@ -32,7 +38,8 @@ fn the_manual_has_the_explanation_of_each_code() {
 fn one_code_is_explained_and_a_misspelt_one_corrected() {
     let folder = Folder::new();
     let run = folder.run(&["explain", "pqfold::fold::needs_order"]).exits(0);
-    run.says(&["Sort first", "Table.AddIndexColumn"]).never_says("pqfold::fold::stopped");
+    assert_eq!(folder.run(&["explain", "fold::needs_order"]).exits(0).stdout, run.stdout);
+    run.says(&["AddIndexColumn(Orders", "Sort first", "AddIndexColumn(Table.Sort"]).never_says("pqfold::fold::stopped");
     folder.run(&["explain", "pqfold::fold::need_order"]).exits(2).says(&["`pqfold::fold::needs_order`?"]);
 }
 
@@ -60,7 +67,7 @@ fn follow(demo: &Folder, example: &str) -> Run {
 }
 
 #[test]
-fn each_example_gives_its_code_and_each_remedy_removes_it() {
+fn each_example_gives_its_code_and_each_fix_removes_it() {
     let (demo, mut wrong) = (Folder::new(), Vec::new());
     demo.run(&["demo", "."]).exits(0);
     demo.run(&["lock"]).exits(0);
@@ -71,11 +78,16 @@ fn each_example_gives_its_code_and_each_remedy_removes_it() {
         let code = section.lines().next().unwrap();
         let examples: Vec<&str> =
             section.split("```text\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
-        assert!(!examples.is_empty(), "{code} has no example");
+        assert!(
+            examples.len() == 2 && section.contains("\n**Fix:** "),
+            "{code} needs an example, a fix and its example"
+        );
         for (position, example) in examples.into_iter().enumerate() {
             let run = follow(&demo, example);
             let has_code = run.stdout.contains(code) || run.stderr.contains(code);
-            if if position == 0 { !has_code } else { has_code || run.code != Some(0) } {
+            // To accept a local step turns its error into a note.
+            let is_fixed = run.code == Some(0) && (!has_code || example.contains("require_folding = false"));
+            if if position == 0 { !has_code } else { !is_fixed } {
                 wrong.push(format!("{code}\n{example}{}{}", run.stdout, run.stderr));
             }
         }
