@@ -74,6 +74,6 @@ impl Row {
     pub fn rewrite(&self, form: &str) -> Option<String> {
         let (before, after) = (self.example.replace("FORM", form), self.instead.as_ref()?);
         let given = self.given.as_ref().map(|given| format!(", {given}")).unwrap_or_default();
-        Some(format!("In place of `{before}`, `{after}` folds and gives the same{given}."))
+        Some(format!("In place of `{before}`, write `{after}`. It folds, and gives the same result{given}."))
     }
 }

@@ -66,7 +66,7 @@ impl Checker {
         Diagnostic {
             severity: if is_unconfirmed { Severity::Warning } else { gate(fails) },
             code: if is_unconfirmed { Code::Unconfirmed.name() } else { cause.code },
-            message: format!("{} cannot be checked to its end: {reason}", query.name),
+            message: format!("{} cannot be checked completely: {reason}", query.name),
             label: Some(reason.to_owned()),
             ..cause.more_help(help)
         }
@@ -164,7 +164,7 @@ impl Checker {
             }
             WhyAssumed::Unreachable(failure) => {
                 Diagnostic::warning(Code::CatalogUnreachable, format!("{message}, because {failure}"))
-                    .help("Mend the connection, or commit the pqfold.lock that `pqfold lock` writes.")
+                    .help("Fix the connection, or commit the pqfold.lock that `pqfold lock` writes.")
             }
         };
         diagnostic.at(self.project.place(*span))

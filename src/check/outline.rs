@@ -80,7 +80,7 @@ impl Outlines {
     pub fn warnings(&self, query: &Query) -> Vec<Diagnostic> {
         let warning = |error: &Error| {
             let Diagnostic { place, step, label, help, .. } = self.evaluation.project.diagnose(error);
-            let help = help.or_else(|| Some("Remove the step, or mend the name.".to_owned()));
+            let help = help.or_else(|| Some("Remove the step, or correct the name.".to_owned()));
             let message = format!("{} The step is not used.", error.message());
             Diagnostic { place, step, label, help, ..Diagnostic::warning(Code::UnusedStep, message) }
         };

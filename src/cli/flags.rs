@@ -24,10 +24,10 @@ pub struct Flags {
     /// Stop after this long
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
-    /// The moment to take for now, such as 2026-03-15T08:00:00
+    /// Run as if this were the current time, such as 2026-03-15T08:00:00
     #[arg(long, global = true, value_name = "MOMENT")]
     now: Option<String>,
-    /// The time zone of now and of bucket edges, such as Europe/London
+    /// The time zone for the local time and the start of each day, such as Europe/London
     #[arg(long, global = true, value_name = "ZONE")]
     timezone: Option<String>,
     /// The culture of numbers and dates as text, such as en-GB

@@ -19,7 +19,7 @@ const GRACE: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args, Clone)]
 pub struct Planning {
-    /// Speak this dialect [default: the one that the M names]
+    /// Fold for this kind of database [default: the one that the M connects to]
     #[arg(long, value_parser = dialect_names())]
     dialect: Option<DialectName>,
     /// Trust pqfold.toml: follow [paths] anywhere and, without a lock file, ask the sources for their schemas

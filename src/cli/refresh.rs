@@ -28,7 +28,7 @@ pub struct Arguments {
     /// Say what would be written, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Reload every bucket of the window, merge without regard to the watermark, and take over another writer's table
+    /// Reload the whole window, ignore the watermark of a merge, and replace a table that pqfold did not write
     #[arg(long)]
     full: bool,
     /// Let a run remove more than half of the rows that it covers
@@ -40,7 +40,7 @@ pub struct Arguments {
     /// Reload the buckets before this day, changed or not [default: the window's end]
     #[arg(long, value_name = "DATE", value_parser = day)]
     to: Option<NaiveDate>,
-    /// The most statements at once on one source
+    /// How many statements may run at once on one source
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     jobs: Option<u16>,
     /// How to print the report

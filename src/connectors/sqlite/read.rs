@@ -132,6 +132,6 @@ fn unfit(cell: ValueRef<'_>, field: &Field, row: &str) -> Failure {
         ValueRef::Text(_) if field.ty.has_date() => {
             "Dates are texts such as 2024-01-05, 2024-01-05 13:30:00 or 2024-01-05T13:30:00Z."
         }
-        _ => "SQLite lets a column hold values of any kind. Mend the value, or the column's declared type.",
+        _ => "SQLite lets a column hold values of any kind. Correct the value, or the column's declared type.",
     })
 }

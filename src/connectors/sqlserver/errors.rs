@@ -93,7 +93,7 @@ pub fn read_failure(server: &str, error: Error, row: u64) -> Failure {
     if !is_in_value {
         return cause;
     }
-    let help = "If a text holds half of a surrogate pair, mend it in the table or leave its column out.";
+    let help = "If a text holds half of a surrogate pair, correct it in the table or leave its column out.";
     Failure { message: format!("row {row}: {}", cause.message), help: cause.help.or(Some(help.to_owned())), ..cause }
 }
 

@@ -54,7 +54,7 @@ pub fn choose(
             Some(reason) => checksum(&reason),
             None => Detection {
                 mode: Mode::Stamps,
-                reason: format!("each row depends on one source row, which `{}` stamps", stamp.name),
+                reason: format!("each row comes from one source row with its own `{}`", stamp.name),
             },
         },
     }

@@ -326,7 +326,7 @@ impl<'a> Translator<'a> {
         };
         if let Some(term) = terms.iter().find(differs).filter(|_| self.target.source.text == TextMode::Unset) {
             let name = term.name.as_deref().unwrap_or("a column");
-            let message = format!("the database may compare {name} otherwise than M, so the SQL makes it exact");
+            let message = format!("the database may compare {name} differently from M, so the SQL follows M");
             self.context.note(Code::TextMode, message, span);
         }
     }

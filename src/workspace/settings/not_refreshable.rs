@@ -28,10 +28,10 @@ impl NotRefreshable {
                 let table = format!("[query.{}.destination] in pqfold.toml", super::key(&query.id));
                 (reason, format!("To load it elsewhere, name a `connection` under {table}."), place)
             }
-            NotRefreshable::Setting { reason, place } => (reason, format!("Mend it in {}.", query.file), place),
+            NotRefreshable::Setting { reason, place } => (reason, format!("Fix it in {}.", query.file), place),
             NotRefreshable::Damaged(problem) => (
                 &problem.message,
-                "Mend that first: the settings of this query depend on it.".to_owned(),
+                "Fix that first: the settings of this query depend on it.".to_owned(),
                 &problem.place,
             ),
         }
