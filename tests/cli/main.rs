@@ -7,6 +7,7 @@ mod doctor;
 mod eval;
 mod folder;
 mod formats;
+mod links;
 mod lock;
 mod manual;
 mod projects;
@@ -16,5 +17,6 @@ mod settings;
 mod snapshot;
 #[path = "../support/mod.rs"]
 mod support;
+mod tutorial;
 
 use support::database;

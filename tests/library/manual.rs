@@ -8,7 +8,8 @@ fn the_examples_give_their_results() {
     for page in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap() {
         let text = std::fs::read_to_string(page.unwrap().path()).unwrap();
         for block in text.split("```powerquery").skip(1).filter_map(|rest| rest.split("```").next()) {
-            for (expression, result) in block.lines().filter_map(|line| line.split_once("  // ")) {
+            let pairs = block.lines().filter_map(|line| line.split_once("  // "));
+            for (expression, result) in pairs.filter(|(expression, _)| !expression.trim().is_empty()) {
                 check(expression, result);
                 examples += 1;
             }

@@ -11,12 +11,14 @@ const KEYWORDS: [&str; 7] = ["#binary", "#date", "#datetime", "#datetimezone", "
 
 const INTRODUCTION: &str = "# Functions
 
-These are the functions and constants that pqfold has. [Differences from Power Query](differences.md) says where they
-depart from Microsoft's reference. A function that Power Query documents and that is not here, such as most connectors,
-fails with a message that says so.
+This page lists every M function and constant that pqfold has. You can look one up in [the REPL](repl.md) too, with
+`:doc List.Sum`, or in M, with `Value.Metadata(Value.Type(List.Sum))`.
 
-The same text is in each function's type, as `Value.Metadata(Value.Type(List.Sum))`. This page is generated from it by
-`PQFOLD_UPDATE_DOCS=1 cargo test --test library registry`.
+The functions are meant to work as in Microsoft's reference, and [Differences from Power Query](differences.md) says
+where they do not. If you call a Power Query function that is not listed here, as most connectors are not, the error
+says that pqfold does not support it.
+
+<!-- This page is written by: PQFOLD_UPDATE_DOCS=1 cargo test --test library registry -->
 ";
 
 pub struct Function {
