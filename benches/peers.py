@@ -51,6 +51,24 @@ def duckdb_summary(file: str) -> Callable[[], object]:
     return lambda: duckdb.execute(statement, [file]).fetchall()
 
 
+def duckdb_join_and_sort(folder: str) -> Callable[[], object]:
+    duckdb = importlib.import_module("duckdb")
+    statement = f"""
+        copy (
+            select o.*, c.name, c.segment
+            from read_csv('{folder}/orders.csv') o join read_csv('{folder}/customers.csv') c on o.customer = c.code
+            order by c.name, o.price desc, o.id
+        ) to '{folder}/theirs.csv'"""
+    return lambda: duckdb.execute(statement).fetchall()
+
+
+def duckdb_fingerprint(file: str) -> Callable[[], object]:
+    """It depends on the order of the rows."""
+    duckdb = importlib.import_module("duckdb")
+    statement = "select count(*), bit_xor(hash(t)) from (select row_number() over (), * from read_csv(?)) t"
+    return lambda: duckdb.execute(statement, [file]).fetchall()
+
+
 def polars_summary(file: str) -> Callable[[], object]:
     polars: Any = importlib.import_module("polars")
     column = polars.col

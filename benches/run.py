@@ -12,6 +12,7 @@ from pathlib import Path
 import races
 from formatting import fmt
 from kusto import kusto
+from large import join_and_sort, spilling
 from mariadb import mariadb
 from measure import heading
 from scaling import scaling
@@ -20,8 +21,8 @@ from workbench import HERE, install_peers, workbench
 from workbooks import fuzzy, workbook
 
 RACES = [races.postgres, mariadb, kusto, races.delta, races.csv, web, races.fib, races.parse, races.check, races.start]
-RACES += [fuzzy, workbook, fmt]
-STUDIES = [races.folding, races.memory, scaling]
+RACES += [join_and_sort, fuzzy, workbook, fmt]
+STUDIES = [races.folding, races.memory, spilling, scaling]
 
 
 def main() -> None:

@@ -10,6 +10,13 @@ from workbench import Workbench
 NUMBERS = 't = Table.AddColumn(Table.FromColumns({{1..n}}, {"k"}), "v", each [k] * 2)'
 
 
+# Distinct keys in no order, and a text for each.
+SCATTERED = (
+    'k = Table.AddColumn(Table.FromColumns({{1..n}}, {"i"}), "k", each Number.Mod([i] * 7919, n)),'
+    ' t = Table.AddColumn(k, "v", each "key " & Text.From([k]))'
+)
+
+
 @dataclass
 class Case:
     name: str
@@ -111,6 +118,15 @@ CASES = [
         100,
         'Record.FieldCount(List.Accumulate({2..n}, #table({"a"}, {{0}}),'
         " (t, i) => Table.AddColumn(t, Text.From(i), each [a] + i)){0})",
+    ),
+    Case("`Table.Sort`", 200_000, f'let {SCATTERED} in List.NonNullCount(Table.Sort(t, "v")[i])'),
+    Case("`Table.Distinct`", 200_000, f'let {SCATTERED} in Table.RowCount(Table.Distinct(t & t, "v"))'),
+    Case("`Table.Group`", 200_000, f'let {SCATTERED} in List.Sum(Table.Group(t, "v", {{"c", Table.RowCount}})[c])'),
+    Case(
+        "`Table.NestedJoin`, expanded",
+        200_000,
+        f'let {SCATTERED}, j = Table.NestedJoin(t, "v", t, "v", "m")'
+        ' in List.NonNullCount(Table.ExpandTableColumn(j, "m", {"i"}, {"j"})[j])',
     ),
 ]
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{output, signals};
+use super::{memory, output, signals};
 use crate::api::Session;
 use crate::diagnostic::{Code, Diagnostic, Problem};
 use crate::workspace::Options;
@@ -24,6 +24,9 @@ pub struct Flags {
     /// Stop after this long
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
+    /// Spill rows to disk beyond this, such as 400MB [default: a third of the machine's]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = memory::size)]
+    memory: Option<u64>,
     /// Run as if this were the current time, such as 2026-03-15T08:00:00
     #[arg(long, global = true, value_name = "MOMENT")]
     now: Option<String>,
@@ -65,6 +68,8 @@ impl Flags {
             interrupt: signals::watch(self.timeout),
             on_statement: self.verbose.then(log),
             on_trace: self.verbose.then(log),
+            memory: self.memory,
+            on_spill: self.verbose.then(log),
             on_warning: Some(Arc::new(output::warn_once)),
             ..Options::default()
         })

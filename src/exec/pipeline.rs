@@ -7,9 +7,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, sync_channel};
 
+use super::buffer::Stored;
 use super::computed::Computed;
 use super::kernels::{self, Kernel};
-use super::{Executor, Stream, positions};
+use super::{Executor, Stream, positions, worker_stopped};
 use crate::plan::{ColumnId, ColumnSet, Expr, ExprKind, Operator, Plan};
 use crate::syntax::ast::BinaryOp;
 use crate::value::{Batch, Batches, Column, Key, Result, Vector, VectorBatch};
@@ -95,7 +96,7 @@ fn looked_up(executor: &Executor, table: &Plan, predicate: &Expr, needed: &Colum
     if ids.is_empty() || !matches!(table.operator, Operator::Values { .. } | Operator::Buffer { .. }) {
         return Ok(None);
     }
-    let (layout, rows) = executor.stored(table)?;
+    let (layout, Stored::Memory(rows)) = executor.stored(table, true)? else { return Ok(None) };
     if rows.count_lookup() < LOOKUPS_BEFORE_INDEX {
         return Ok(None);
     }
@@ -186,10 +187,7 @@ impl Iterator for Pipeline {
             Job::Here(batch) => batch.and_then(|batch| self.finish(batch, 0)),
             Job::Away(receiver) => match receiver.recv() {
                 Ok((slots, done)) => self.finish(slots.into(), done),
-                Err(_) => Err(crate::value::Error::failure(
-                    crate::value::FailureKind::Interrupted,
-                    "A worker thread stopped.",
-                )),
+                Err(_) => Err(worker_stopped()),
             },
         })
     }

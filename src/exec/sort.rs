@@ -1,106 +1,100 @@
-//! A stable sort. With a limit, it holds only the best rows so far.
+//! A stable sort. It writes a sorted run to disk whenever its rows pass the budget, and merges the runs at the end.
+//! With a limit, it holds only the best rows so far.
 
-use std::cmp::Ordering;
+use std::rc::Rc;
 
-use arrow::array::{Array, UInt32Array};
+use arrow::array::UInt32Array;
 
-use super::Stream;
-use super::computed::{self, Computed};
+use super::budget::{Budget, Share};
+use super::order::{self, By};
+use super::pile::{Held, Pile};
+use super::spill::Runs;
+use super::{BATCH_BYTES, Keyed, Stream, stream};
 use crate::plan::SortKey;
-use crate::value::{BATCH_ROWS, Batch, Column, Data, Number, Result, Value, Vector, guard, ops, text};
+use crate::value::{BATCH_ROWS, Batch, Batches, Result, ops};
 
-type Comparator = Box<dyn Fn(usize, usize) -> Ordering>;
-
-pub(super) fn sort(input: Stream, keys: &[SortKey], limit: Option<usize>) -> Result<Stream> {
-    let computed = Computed::all(keys.iter().map(|key| &key.value), &input.layout);
-    let (width, limit) = (input.layout.len(), limit.unwrap_or(usize::MAX));
-    // The keys travel with their rows, so that each is computed once.
-    let best = |held: Vec<Batch>| -> Result<Batch> {
-        let all = Batch::collect(held.into_iter().map(Ok), width + keys.len())?;
-        Ok(all.take(&order(&all.columns[width..], keys, all.rows, limit)?))
-    };
-    let (mut held, mut rows) = (Vec::new(), 0);
-    for batch in input.batches {
-        let mut batch = batch?;
-        batch.columns.extend(computed::columns(&computed, &input.layout, &batch)?);
-        rows += batch.rows;
-        guard::check_items(rows)?;
-        held.push(batch);
-        if rows > limit.saturating_mul(2).max(BATCH_ROWS) {
-            (held, rows) = (vec![best(held)?], limit);
+pub(super) fn sort(input: Stream, keys: &[SortKey], limit: usize, budget: &Rc<Budget>) -> Result<Stream> {
+    let layout = input.layout.clone();
+    let input = Keyed::new(input, keys.iter().map(|key| &key.value));
+    let by = input.keys.iter().zip(keys).map(|(column, key)| By { column: *column, descending: key.descending });
+    let (mut sorter, mut batches) = (Sorter::new(by.collect(), input.width, limit, budget), input.batches.peekable());
+    while let Some(mut batch) = batches.next().transpose()? {
+        // One row is in order, whatever its key is.
+        if batch.rows == 1 && sorter.is_empty() && batches.peek().is_none() {
+            batch.columns.truncate(layout.len());
+            return Ok(Stream { layout, batches: batch.into_stream() });
         }
+        check_keys(&batch, &input.keys, keys)?;
+        sorter.push(batch)?;
     }
-    let mut sorted = best(held)?;
-    sorted.columns.truncate(width);
-    Ok(Stream { layout: input.layout, batches: sorted.into_stream() })
+    Ok(Stream { batches: sorter.finish(layout.len())?, layout })
 }
 
-fn order(columns: &[Column], keys: &[SortKey], rows: usize, limit: usize) -> Result<UInt32Array> {
-    let mut order: Vec<u32> = (0..rows as u32).collect();
-    if rows > 1 {
-        let comparators =
-            columns.iter().zip(keys).map(|(column, key)| comparator(column).map_err(|error| error.at(key.value.span)));
-        let comparators = comparators.collect::<Result<Vec<_>>>()?;
-        let compare = |left: &u32, right: &u32| {
-            let directed = |(compare, key): (&Comparator, &SortKey)| {
-                let order = compare(*left as usize, *right as usize);
-                if key.descending { order.reverse() } else { order }
-            };
-            comparators.iter().zip(keys).map(directed).find(|order| order.is_ne()).unwrap_or_else(|| left.cmp(right))
-        };
-        if limit < rows {
-            order.select_nth_unstable_by(limit, compare);
-            order.truncate(limit);
-        }
-        order.sort_unstable_by(compare);
-    }
-    order.truncate(limit);
-    Ok(order.into())
-}
-
-fn comparator(column: &Column) -> Result<Comparator> {
-    fn nulls_first<A: Array + 'static>(
-        array: A,
-        compare: impl Fn(&A, usize, usize) -> Ordering + 'static,
-    ) -> Comparator {
-        Box::new(move |left, right| match (array.is_valid(left), array.is_valid(right)) {
-            (true, true) => compare(&array, left, right),
-            (left, right) => left.cmp(&right),
-        })
-    }
-    Ok(match column.as_vector().cloned() {
-        Some(Vector::Integer(array) | Vector::Time(array) | Vector::DateTime(array) | Vector::Duration(array)) => {
-            nulls_first(array, |array, left, right| array.value(left).cmp(&array.value(right)))
-        }
-        Some(Vector::Decimal(array)) => {
-            nulls_first(array, |array, left, right| array.value(left).cmp(&array.value(right)))
-        }
-        Some(Vector::Double(array)) => nulls_first(array, |array, left, right| {
-            Number::from(array.value(left)).total_cmp(array.value(right).into())
-        }),
-        Some(Vector::Text(array)) => {
-            nulls_first(array, |array, left, right| text::compare(array.value(left), array.value(right)))
-        }
-        _ => {
-            let values = (0..column.len()).map(|row| column.value(row)).collect::<Result<Vec<Value>>>()?;
+/// Fails at the first row with a key that is an error, or that has no order.
+fn check_keys(batch: &Batch, columns: &[usize], keys: &[SortKey]) -> Result<()> {
+    let cells = columns.iter().map(|at| &batch.columns[*at]).zip(keys);
+    let cells: Vec<_> = cells.filter(|(column, _)| column.as_vector().is_none()).collect();
+    for row in (0..batch.rows).take_while(|_| !cells.is_empty()) {
+        for (column, key) in &cells {
             // Every pair is in order if each value is with itself.
-            values
-                .iter()
-                .try_for_each(|value| if value.is_null() { Ok(()) } else { ops::compare(value, value).map(drop) })?;
-            Box::new(move |left, right| total_order(&values[left], &values[right]))
+            let order = column.value(row).and_then(|value| ops::compare(&value, &value));
+            order.map_err(|error| error.at(key.value.span))?;
         }
-    })
+    }
+    Ok(())
 }
 
-/// Two long integers that differ may both equal one double, which a sort cannot abide.
-fn total_order(left: &Value, right: &Value) -> Ordering {
-    let order = ops::compare(left, right).unwrap_or(Ordering::Equal);
-    match (left.data(), right.data()) {
-        (Data::Number(left), Data::Number(right))
-            if order.is_eq() && std::mem::discriminant(left) != std::mem::discriminant(right) =>
-        {
-            left.to_decimal().cmp(&right.to_decimal())
+pub(super) struct Sorter {
+    keys: Vec<By>,
+    width: usize,
+    limit: usize,
+    held: Held,
+    share: Share,
+    runs: Runs,
+}
+
+impl Sorter {
+    /// Rows beyond the first `limit` may be left out.
+    pub fn new(keys: Vec<By>, width: usize, limit: usize, budget: &Rc<Budget>) -> Sorter {
+        let runs = Runs::new(keys.clone(), budget);
+        Sorter { keys, width, limit, held: Held::default(), share: budget.share(), runs }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.held.rows == 0 && self.runs.is_empty()
+    }
+
+    pub fn push(&mut self, batch: Batch) -> Result<()> {
+        self.held.push(batch);
+        if self.held.rows > self.limit.saturating_mul(2).max(BATCH_ROWS) {
+            let (pile, order) = self.sorted()?;
+            self.held.push(pile.take(&order));
         }
-        _ => order,
+        if !self.share.holds(self.held.rows, self.held.bytes + self.held.rows * order::BYTES_PER_ROW) {
+            self.spill()?;
+        }
+        Ok(())
+    }
+
+    fn sorted(&mut self) -> Result<(Pile, UInt32Array)> {
+        let pile = Pile::new(std::mem::take(&mut self.held), self.width);
+        let order = order::order(&pile, &self.keys, self.limit)?;
+        Ok((pile, order))
+    }
+
+    fn spill(&mut self) -> Result<()> {
+        let (pile, order) = self.sorted()?;
+        self.runs.write(pile.stream(order, self.share.budget.block_bytes()))
+    }
+
+    /// The first `width` columns of the rows, in order.
+    pub fn finish(mut self, width: usize) -> Result<Batches> {
+        if !self.runs.is_empty() {
+            self.spill()?;
+            return self.runs.merge(width);
+        }
+        let (mut pile, order) = self.sorted()?;
+        pile.truncate(width);
+        Ok(stream::holding(pile.stream(order, BATCH_BYTES), self.share))
     }
 }

@@ -56,6 +56,21 @@ pub(super) fn flat_map(batches: Batches, mut expand: impl FnMut(Batch) -> Result
     }))
 }
 
+/// The streams that `next` gives, until it gives none.
+pub(super) fn flatten(mut next: impl FnMut() -> Result<Option<Batches>> + 'static) -> Batches {
+    let failed = |error| Some(Box::new(std::iter::once(Err(error))) as Batches);
+    Box::new(std::iter::from_fn(move || next().unwrap_or_else(failed)).flatten())
+}
+
+/// Keeps `held` until the stream has ended.
+pub(super) fn holding(batches: Batches, held: impl Sized + 'static) -> Batches {
+    lazily(|| {
+        Ok(Box::new(batches.inspect(move |_| {
+            let _held = &held;
+        })))
+    })
+}
+
 /// Stops reading as soon as it has `take` rows.
 pub(super) fn slice(mut batches: Batches, mut skip: usize, mut take: usize) -> Batches {
     Box::new(std::iter::from_fn(move || {

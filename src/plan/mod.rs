@@ -30,7 +30,7 @@ pub use node::{
 };
 pub use op::{AggregateOp, Intrinsic, Lowering, Narrowing, ScalarOp};
 pub use relation::{NavigationColumn, Navigator, Relation};
-pub use rows::Rows;
+pub use rows::{Kept, Rows};
 pub use typing::Facts;
 
 /// Column ids in the order in which they were added.

@@ -4,12 +4,12 @@
 //! [`Plan::inputs_for`] says what that takes from each input, so unused columns cost nothing.
 //! Unless an operator says otherwise, its input's columns pass through it.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::ops::Deref;
 use std::rc::Rc;
 
 use super::catalog::{ColumnSchema, Source, TableName};
-use super::{AggregateOp, ColumnId, ColumnSet, Expr, Facts, Rows, Template};
+use super::{AggregateOp, ColumnId, ColumnSet, Expr, Facts, Kept, Rows, Template};
 use crate::syntax::Span;
 use crate::value::{Batches, DataType, Function, Number, Result, Scalar, Text, guard};
 
@@ -117,7 +117,7 @@ pub enum Operator {
     Buffer {
         input: Plan,
         columns: Rc<[ColumnId]>,
-        kept: Rc<OnceCell<Rc<Rows>>>,
+        kept: Rc<Kept>,
     },
     /// An operator of the library's own, with only these columns.
     Local {

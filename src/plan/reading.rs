@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::column_list::ColumnList;
 use super::relation::RelationData;
-use super::{Expr, Field, Mode, Operator, Plan, Relation, Rows};
+use super::{Expr, Field, Kept, Mode, Operator, Plan, Relation, Rows};
 use crate::syntax::Span;
 use crate::syntax::ast::BinaryOp;
 use crate::value::types::Shape;
@@ -25,7 +25,7 @@ const USES: u32 = 24;
 pub(super) struct Memory {
     uses: Cell<u32>,
     uses_per_row: Cell<u32>,
-    rows: Rc<OnceCell<Rc<Rows>>>,
+    kept: Rc<Kept>,
     buffered: OnceCell<Relation>,
     names: OnceCell<Names>,
     lists: RefCell<HashMap<Text, List>>,
@@ -51,21 +51,21 @@ impl Relation {
 
     /// The rows, if they are in memory with exactly this table's columns.
     pub fn in_memory(&self) -> Option<Rc<Rows>> {
-        if self.memory.rows.get().is_none() {
+        if self.memory.kept.rows.get().is_none() {
             let (columns, rows) = match &self.plan.operator {
                 Operator::Values { columns, rows } => (columns, rows),
-                Operator::Buffer { columns, kept, .. } => (columns, kept.get()?),
+                Operator::Buffer { columns, kept, .. } => (columns, kept.rows.get()?),
                 _ => return None,
             };
             let ids = self.ids();
             if ids[..] == columns[..] {
-                return Some(self.memory.rows.get_or_init(|| rows.clone()).clone());
+                return Some(self.memory.kept.rows.get_or_init(|| rows.clone()).clone());
             }
             let positions: Vec<usize> =
                 ids.iter().map(|id| columns.iter().position(|own| own == id)).collect::<Option<_>>()?;
-            self.memory.rows.get_or_init(|| Rows::new(rows.batch.select(&positions)));
+            self.memory.kept.rows.get_or_init(|| Rows::new(rows.batch.select(&positions)));
         }
-        self.memory.rows.get().cloned()
+        self.memory.kept.rows.get().cloned()
     }
 
     fn keep(&self) -> Result<Rc<Rows>> {
@@ -73,7 +73,7 @@ impl Relation {
             Some(rows) => rows,
             None => Rows::new(self.read_all()?),
         };
-        Ok(self.memory.rows.get_or_init(|| rows).clone())
+        Ok(self.memory.kept.rows.get_or_init(|| rows).clone())
     }
 
     /// Counts a use, and says whether there have been enough to keep the rows.
@@ -104,7 +104,7 @@ impl Relation {
     /// `Table.Buffer`. The rows are read when they are first needed.
     pub fn buffer(&self, span: Span) -> Relation {
         let buffer =
-            Operator::Buffer { input: self.plan.clone(), columns: self.ids().into(), kept: self.memory.rows.clone() };
+            Operator::Buffer { input: self.plan.clone(), columns: self.ids().into(), kept: self.memory.kept.clone() };
         // Only the listed columns are kept, so the keys of nested joins and navigation columns are out of reach.
         let fields = self.listed_fields().iter().map(|field| field.edit(|field| field.nested = None)).collect();
         self.with_plan(Plan::new(buffer, span)).reordered(fields).out_of_reach_of(std::slice::from_ref(self))
@@ -122,8 +122,11 @@ impl Relation {
     }
 
     fn rows_for_lookup(&self) -> Result<Option<Rc<Rows>>> {
-        let is_buffer = matches!(self.plan.operator, Operator::Buffer { .. });
-        (self.in_memory().is_some() || is_buffer || self.is_hot()).then(|| self.keep()).transpose()
+        // Reading a buffer fills it, in memory if it fits there.
+        if matches!(self.plan.operator, Operator::Buffer { .. }) && self.in_memory().is_none() {
+            self.batches()?.next().transpose()?;
+        }
+        (self.in_memory().is_some() || self.is_hot()).then(|| self.keep()).transpose()
     }
 
     /// The row at `index`, if there is one.

@@ -1,6 +1,7 @@
 //! Rows in memory, with the hash indexes that lookups have asked for.
 
-use std::cell::{Cell, LazyCell, RefCell};
+use std::any::Any;
+use std::cell::{Cell, LazyCell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -16,6 +17,14 @@ pub struct Rows {
     pub pieces: Rope<Rc<Batch>>,
     indexes: RefCell<HashMap<Vec<usize>, Rc<Index>>>,
     lookups: Cell<usize>,
+}
+
+/// What a buffer has read.
+#[derive(Default)]
+pub struct Kept {
+    pub rows: OnceCell<Rc<Rows>>,
+    /// The engine's own: the rows' share of its memory, or the file that they are in.
+    pub storage: OnceCell<Box<dyn Any>>,
 }
 
 impl Rows {

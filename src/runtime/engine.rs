@@ -211,7 +211,12 @@ impl Engine for ProjectEngine {
     fn run(&self, plan: &Plan, columns: &[ColumnId]) -> Result<Batches> {
         if !plan.reads_source {
             let plan = if self.mode == Mode::Reference { plan.clone() } else { rewrite::optimize(plan, columns) };
-            return exec::run(&plan, columns, Rc::new(|_| Err(needs_data("rows from a source"))));
+            return exec::run(
+                &plan,
+                columns,
+                Rc::new(|_| Err(needs_data("rows from a source"))),
+                self.project.budget.clone(),
+            );
         }
         if self.mode == Mode::Offline {
             self.refused.replace(Some((plan.clone(), columns.to_vec())));
@@ -225,7 +230,12 @@ impl Engine for ProjectEngine {
             }
         }
         let project = self.project.clone();
-        exec::run(&remainder, columns, Rc::new(move |request| super::fetch::fetch(&project, &requests[request])))
+        exec::run(
+            &remainder,
+            columns,
+            Rc::new(move |request| super::fetch::fetch(&project, &requests[request])),
+            self.project.budget.clone(),
+        )
     }
 }
 

@@ -24,6 +24,7 @@ pub use fetch::cells_of;
 pub use reads::{Mark, Read};
 pub use schemas::{Lookup, Schemas, WhyAssumed};
 
+use crate::exec::Budget;
 use crate::syntax::ast::Expr;
 use crate::value::DateTimeZone;
 use crate::workspace::Project;
@@ -33,6 +34,7 @@ use stores::Stores;
 pub struct OpenProject {
     project: Project,
     stores: Stores,
+    pub budget: Rc<Budget>,
     sites: sites::Sites,
     workbooks: workbooks::Workbooks,
     /// Expressions that were evaluated and are in no file, kept so that an error can name its step.
@@ -42,7 +44,9 @@ pub struct OpenProject {
 impl OpenProject {
     pub fn new(project: Project) -> Rc<OpenProject> {
         let (stores, sites, workbooks, expressions) = Default::default();
-        Rc::new(OpenProject { project, stores, sites, workbooks, expressions })
+        let log = project.options.on_spill.clone();
+        let budget = Budget::new(project.options.memory, move |message| log.iter().for_each(|log| log(message)));
+        Rc::new(OpenProject { project, stores, budget, sites, workbooks, expressions })
     }
 
     /// The same project at another moment.
@@ -52,6 +56,7 @@ impl OpenProject {
         Rc::new(OpenProject {
             project,
             stores,
+            budget: self.budget.clone(),
             sites: self.sites.clone(),
             workbooks: self.workbooks.clone(),
             expressions,

@@ -160,6 +160,10 @@ impl Value {
         self.annotations.is_some()
     }
 
+    pub fn is_ascribed(&self) -> bool {
+        self.annotations.as_ref().is_some_and(|annotations| annotations.ascribed.is_some())
+    }
+
     /// The value as plain data, unless it is structured or is a binary that was not read.
     pub fn to_scalar(&self) -> Option<Scalar> {
         Some(match &self.data {

@@ -139,6 +139,13 @@ impl Error {
         self
     }
 
+    pub fn with_message(mut self, message: Text) -> Error {
+        if let Cause::Raised(raised) = &mut Rc::make_mut(&mut self.0).cause {
+            raised.message = Some(message);
+        }
+        self
+    }
+
     pub fn with_help(mut self, help: impl Into<String>) -> Error {
         Rc::make_mut(&mut self.0).help = Some(help.into());
         self

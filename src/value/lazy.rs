@@ -70,6 +70,12 @@ impl Lazy {
         }
     }
 
+    /// The M error, if it is known without evaluating anything.
+    pub fn peek_error(&self) -> Option<Error> {
+        let Lazy::Deferred(thunk) = self else { return None };
+        if let State::Done(Err(error)) = &*thunk.0.borrow() { Some(error.clone()) } else { None }
+    }
+
     /// The value, if it is known and is a function.
     #[inline]
     pub fn peek_function(&self) -> Option<Function> {

@@ -34,6 +34,11 @@ impl Names {
         Names(Rc::new(Listed { names, positions: OnceCell::new(), withheld }))
     }
 
+    /// Whether one can stand for the other.
+    pub fn is_like(&self, other: &Names) -> bool {
+        Rc::ptr_eq(&self.0, &other.0) || (self[..] == other[..] && self.0.withheld == other.0.withheld)
+    }
+
     /// What asking for a withheld column gives. `try` cannot catch it.
     pub fn out_of_reach(name: &str) -> Error {
         let message = format!("pqfold cannot give the navigation column '{name}' here");

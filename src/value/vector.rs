@@ -12,7 +12,7 @@ use arrow::array::{
 use arrow::compute;
 use bytes::Bytes;
 
-use super::number::scaled_to_f64;
+use super::number::{MAX_EXACT_INTEGER, scaled_to_f64};
 use super::{DataType, Date, DateTime, Decimal, Duration, Number, Scalar, Survey, Time};
 
 /// The rows in a batch, where the producer can choose.
@@ -72,7 +72,7 @@ impl Vector {
             Scalar::Logical(_) => Vector::Logical(pack!(Scalar::Logical(logical) => *logical)),
             Scalar::Number(_) if scalars.iter().any(is_double) => Vector::Double(pack!(
                 Scalar::Number(Number::Double(double)) => *double,
-                Scalar::Number(Number::Integer(integer)) if *integer as f64 as i128 == i128::from(*integer) => *integer as f64
+                Scalar::Number(Number::Integer(integer)) if (-MAX_EXACT_INTEGER..=MAX_EXACT_INTEGER).contains(integer) => *integer as f64
             )),
             Scalar::Number(Number::Decimal(first)) => {
                 let array: Decimal128Array = pack!(Scalar::Number(Number::Decimal(decimal)) if decimal.scale() == first.scale() => decimal.mantissa());

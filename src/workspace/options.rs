@@ -36,12 +36,17 @@ pub struct Options {
     pub within_repository: bool,
     /// How long the check of one query may take, not counting waits for a server. Then its verdict is an error.
     pub query_timeout: Option<Duration>,
+    /// The bytes that sorts, groups, joins and buffers may hold between them. Further rows spill to temporary files.
+    /// The default is a third of the machine's memory.
+    pub memory: Option<u64>,
     /// Once this is set, whatever is running stops with an error.
     pub interrupt: Arc<AtomicBool>,
     /// Is given each SQL statement as it is sent.
     pub on_statement: Option<Log>,
     /// Is given each message of `Diagnostics.Trace`.
     pub on_trace: Option<Log>,
+    /// Is told when rows first spill to a temporary file.
+    pub on_spill: Option<Log>,
     /// Is given each warning about the input that stops nothing and is in no report, perhaps more than once.
     pub on_warning: Option<Log>,
     /// Whether a target may be a workbook without queries, as an earlier version of one in git may be.

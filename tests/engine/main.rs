@@ -9,6 +9,7 @@ mod kernels;
 mod laziness;
 mod navigation;
 mod rows;
+mod spilling;
 
 use pqfold::{Options, Session};
 

@@ -133,6 +133,53 @@ fn many_large_values_under_a_memory_cap() {
     assert_refused(run(command), "memory that it may use");
 }
 
+const SPILLING: &str =
+    r#"try Table.Sort(Table.FromColumns({{1..50000}}), {"Column1", Order.Descending})[Column1]{0} otherwise 0"#;
+
+#[test]
+fn the_budget_is_a_size_with_its_unit() {
+    for size in ["100KB", "0.1 MiB", "100k"] {
+        let (code, output, log) = eval(SPILLING, &["--memory", size, "-v"]);
+        assert!(code == 0 && output == "50000" && log.contains("Rows spill to"), "{size}: {output} {log}");
+    }
+    assert_eq!(eval(SPILLING, &["--memory", "1GB", "-v"]), (0, "50000".into(), String::new()));
+    for size in ["400", "0MB", "MB", "4 apples", "nanMB"] {
+        let (code, _, error) = eval("1", &["--memory", size]);
+        assert!(code == 2 && error.contains("such as 400MB"), "{size}: {error}");
+    }
+}
+
+/// A limit on the size of files fails a write as a full disk does.
+#[cfg(unix)]
+#[test]
+fn a_spill_that_cannot_be_written() {
+    let folder = tempfile::tempdir().unwrap();
+    for (setup, temporary) in [("trap '' XFSZ; ulimit -f 20", folder.path().into()), ("", folder.path().join("absent"))]
+    {
+        let (mut command, script) =
+            (Command::new("sh"), format!("{setup}\n{}", r#"exec "$0" eval -e "$1" --memory 100KB"#));
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_pqfold"), SPILLING]).env("TMPDIR", temporary);
+        assert_refused(run(command), "Rows that do not fit in memory");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_spill_has_no_name_and_does_not_outlast_a_kill() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_pqfold"));
+    command.args(["eval", "-e", r#"Table.Sort(Table.FromColumns({{1..200000}}), "Column1")"#, "--memory", "1MB"]);
+    command.args(["--format", "csv"]).env("TMPDIR", folder.path()).stdout(std::process::Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    // It stops in the middle of the merge, since nobody reads on.
+    std::io::Read::read_exact(child.stdout.as_mut().unwrap(), &mut [0; 100]).unwrap();
+    let open = std::fs::read_dir(format!("/proc/{}/fd", child.id())).unwrap().flatten();
+    let spills = open.filter(|file| file.path().read_link().is_ok_and(|path| path.starts_with(folder.path()))).count();
+    let named = folder.path().read_dir().unwrap().count();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(spills > 0 && named == 0 && folder.path().read_dir().unwrap().count() == 0, "{spills} {named}");
+}
+
 #[test]
 fn buckets_of_a_query() {
     let folder = tempfile::tempdir().unwrap();

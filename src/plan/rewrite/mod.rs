@@ -72,7 +72,7 @@ fn simplified(plan: &Plan, wanted: &ColumnSet) -> Option<Plan> {
             columns: columns.iter().filter(|(id, _)| wanted.contains(id)).cloned().collect(),
         },
         Operator::Buffer { columns, kept, .. } => {
-            Operator::Values { columns: columns.clone(), rows: kept.get()?.clone() }
+            Operator::Values { columns: columns.clone(), rows: kept.rows.get()?.clone() }
         }
         _ => return None,
     };

@@ -179,7 +179,7 @@ impl<'a> Replacement<'a> {
                     // Without local steps, the rows that are loaded are those that were fetched.
                     let date = statement.column(&dated.field).filter(|_| has_local_steps).map(|(position, _)| position);
                     let (calendar, fetched) = (dated.calendar, fetched.clone());
-                    statement.read(&**store, move |batch| {
+                    statement.read(&**store, &task.job.project.budget, move |batch| {
                         let days =
                             date.and_then(|date| batch.columns.get(date)).map(|dates| rows::days(dates, &calendar));
                         days.into_iter()

@@ -153,7 +153,7 @@ impl Origin {
             OriginKind::Probed(probed) => {
                 let relation = narrow(&task.selected()?)?;
                 match Statement::of(&relation)? {
-                    Some(statement) => statement.read(&*probed.store, |_| {})?,
+                    Some(statement) => statement.read(&*probed.store, &task.job.project.budget, |_| {})?,
                     None => relation.batches()?,
                 }
             }

@@ -83,12 +83,17 @@ impl Statement {
     }
 
     /// Sends the statement at once. `watch` sees its rows before the local steps do.
-    pub fn read(&self, store: &dyn Store, watch: impl Fn(&VectorBatch) + 'static) -> Result<Batches> {
+    pub fn read(
+        &self,
+        store: &dyn Store,
+        budget: &Rc<exec::Budget>,
+        watch: impl Fn(&VectorBatch) + 'static,
+    ) -> Result<Batches> {
         let fields: Vec<connect::Field> = self.request.columns.iter().map(|column| (&column.schema).into()).collect();
         let cells = cells_of(store, &self.request);
         let batches = store.query(&self.text, &fields)?.map(move |batch| Ok(cells(batch.inspect(&watch)?)));
         let batches = std::cell::Cell::new(Some(Box::new(batches) as Batches));
         let fetch = move |_| batches.take().ok_or_else(|| connect::refused("a statement was read twice").into());
-        exec::run(&self.remainder, &self.wanted, Rc::new(fetch))
+        exec::run(&self.remainder, &self.wanted, Rc::new(fetch), budget.clone())
     }
 }
