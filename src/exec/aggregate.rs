@@ -11,7 +11,7 @@ use super::computed::{self, Computed};
 use super::distinct::Distinct;
 use super::spill::integers;
 use crate::plan::{Aggregate, AggregateOp, ColumnSet};
-use crate::value::{Batch, Column, Data, Error, Lazy, List, Number, Result, Value, Vector, ops};
+use crate::value::{Batch, Column, Data, Error, Key, Lazy, List, Number, Result, Value, Vector, ops};
 
 pub(super) struct Aggregator {
     aggregate: Aggregate,
@@ -93,7 +93,7 @@ impl Aggregator {
         if let Some(distinct) = &mut self.distinct {
             if rows.0.columns.iter().any(|column| column.as_vector().is_none()) {
                 rows = keep(&rows, &mut self.errors, Stage::Distinct, |row| {
-                    rows.0.columns.iter().try_for_each(|column| column.value(row).map(drop)).map(|()| true)
+                    rows.0.columns.iter().try_for_each(|column| Key::of(&column.value(row)?).map(drop)).map(|()| true)
                 })?;
             }
             let groups = Int64Array::from_iter_values(rows.1.iter().map(|group| i64::from(*group)));

@@ -42,3 +42,12 @@ fn an_output_goes_through_a_link_and_never_over_a_read_only_file() {
     folder.run(&["eval", "-e", "4", "-o", "out.xls"]).exits(2).says(&["no .xls files"]);
     assert_eq!(folder.contents(), [(folder.path("real.json"), b"2\n".to_vec())]);
 }
+
+#[test]
+fn csv_has_every_row_in_order_with_padded_dates_and_decimals() {
+    let table = r#"Table.AddIndexColumn(Table.Repeat(#table(5, {{#date(7, 1, 2), #datetime(2024, 12, 31, 3, 4, 5),
+        #datetime(987, 6, 5, 23, 0, 0.25), Currency.From(-0.05), Currency.From(12.5)}}), 3000), "n")"#;
+    let written = Folder::new().run(&["eval", "--format", "csv", "-e", table]).exits(0).stdout;
+    let expected = (0..3000).map(|n| format!("0007-01-02,2024-12-31T03:04:05,0987-06-05T23:00:00.25,-0.05,12.5,{n}"));
+    assert!(written.lines().skip(1).eq(expected));
+}

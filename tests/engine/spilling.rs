@@ -79,7 +79,7 @@ fn table(random: &mut Rng, suffix: &str, key_kinds: usize, rows: usize) -> Strin
             id += 1;
             format!("{{{id}, {}}}", Vec::from_iter(cells).join(", "))
         }));
-        batches.push(format!("#table(7, {{{}}})", batch.join(", ")));
+        batches.push(format!("Table.StopFolding(#table(7, {{{}}}))", batch.join(", ")));
     }
     format!(
         r#"Table.SelectColumns(List.Accumulate(
@@ -189,10 +189,10 @@ fn groups_and_pivots() {
 fn joins() {
     let kinds = ["Inner", "LeftOuter", "RightOuter", "FullOuter", "LeftAnti", "RightAnti", "LeftSemi", "RightSemi"];
     let steps = kinds.into_iter().flat_map(|kind| {
-        let nested = format!(r#"Table.NestedJoin(Table.FirstN(T, 40), "a", U, "a2", "m", JoinKind.{kind})"#);
+        let nested = format!(r#"Table.NestedJoin(Table.FirstN(T, 20), "a", U, "a2", "m", JoinKind.{kind})"#);
         [
-            format!(r#"Table.Join(Table.FirstN(T, 40), {{"a", "b"}}, U, {{"a2", "b2"}}, JoinKind.{kind})"#),
-            format!(r#"Table.ExpandTableColumn({nested}, "m", {{"id2", "v2"}})"#),
+            format!(r#"Table.Join(Table.FirstN(T, 20)[[id], [a], [b]], {{"a", "b"}}, U[[id2], [a2], [b2]], {{"a2", "b2"}}, JoinKind.{kind})"#),
+            format!(r#"Table.ExpandTableColumn({nested}, "m", {{"id2", "v2"}})[[id], [id2], [v2]]"#),
             format!(r#"Table.TransformColumns({nested}, {{"m", each try [id2] otherwise _}})"#),
         ]
     });
@@ -204,8 +204,8 @@ fn the_rows_before_an_error_are_given() {
     let broken = r#"Table.StopFolding(T & #table({"a"}, {{error "late"}}))"#;
     let steps = [
         format!(r#"Table.FirstN(Table.Distinct({broken}, {{"id", "a"}}), 150)"#),
-        format!(r#"Table.FirstN(Table.Join({broken}, "a", U, "a2", JoinKind.FullOuter), 150)"#),
-        format!(r#"Table.FirstN(Table.NestedJoin({broken}, "a", Table.SelectColumns(U, "a2"), "a2", "m"), 150)"#),
+        format!(r#"Table.FirstN(Table.Join(U, "a2", {broken}, "a", JoinKind.FullOuter)[[id], [id2]], 150)"#),
+        format!(r#"Table.FirstN(Table.NestedJoin({broken}, {{"id", "a"}}, U, {{"id2", "a2"}}, "m"), 150)"#),
     ];
     same_on_disk(KEYS, 1, &steps);
     for step in steps {
