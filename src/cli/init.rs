@@ -10,6 +10,7 @@ use super::output::{self, counted, one_line};
 use super::{Flags, Outcome};
 use crate::api::Session;
 use crate::check::{Input, Tracer};
+use crate::connect::disk;
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::plan::catalog::SourceName;
 use crate::runtime::OpenProject;
@@ -89,7 +90,7 @@ pub fn run(arguments: &Arguments, flags: &Flags) -> Outcome {
 fn root_and_part(target: Option<&str>, options: &Options) -> (PathBuf, Option<PathBuf>) {
     let root = options.project.clone().unwrap_or_else(|| ".".into());
     let Some((real_root, path)) =
-        root.canonicalize().ok().zip(target.and_then(|path| Path::new(path).canonicalize().ok()))
+        disk::canonical(&root).ok().zip(target.and_then(|path| disk::canonical(Path::new(path)).ok()))
     else {
         return (root, None);
     };

@@ -20,6 +20,8 @@ const UNWRAPPED: usize = 10_000;
 
 pub fn use_colour() -> bool {
     std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        // The console of Windows shows colour codes as text until it is asked to obey them.
+        && anstyle_query::windows::enable_ansi_colors().unwrap_or(true)
 }
 
 /// Writes a diagnostic to standard error.

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::output::{self, inert};
 use super::workflow::{Defusing, Escape};
+use crate::connect::disk;
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::workspace::draft_of;
 
@@ -40,11 +41,11 @@ pub fn to_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Written) -> Wr
         _ => {}
     }
     // A link stays, and leads to the new file.
-    let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let real = disk::canonical(path).unwrap_or_else(|_| path.to_owned());
     let mut draft = io::BufWriter::new(draft_of(&real).map_err(failed)?);
     write(&mut draft)?;
     let draft = draft.into_inner().map_err(|error| failed(error.into_error()))?;
-    draft.persist(real).map(drop).map_err(|error| failed(error.error))
+    disk::replace(draft, &real).map_err(failed)
 }
 
 /// Remembers that its reader has gone.

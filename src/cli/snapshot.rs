@@ -43,7 +43,8 @@ pub fn run(arguments: &Arguments, flags: &Flags) -> Outcome {
     // The snapshots of a damaged file's queries would pass for orphans.
     let is_whole = render::damaged_files(project) == 0;
     if arguments.targets.is_empty() && is_whole {
-        wanted.extend(snapshot::orphans(project).into_iter().map(|path| (path, None)));
+        // They go first: after a rename from `Orders` to `orders`, a disk may take the new file for the old one.
+        wanted.splice(..0, snapshot::orphans(project).into_iter().map(|path| (path, None)));
     }
     let (mut changed, mut is_ok) = (0, is_whole && !report.queries.iter().any(|query| query.has_timed_out));
     for (path, text) in &wanted {
@@ -77,6 +78,8 @@ fn settle(project: &Project, path: &Path, wanted: Option<&str>, update: bool) ->
         Some(text) => project.write_own_file(path, text).and_then(|()| output::line(&format!("Wrote {name}")))?,
         None => {
             std::fs::remove_file(path).map_err(|error| Diagnostic::file("delete", &name, error))?;
+            // A folder that still holds something stays.
+            let _ = path.parent().map(std::fs::remove_dir);
             output::line(&format!("Deleted {name}"))?;
         }
     }

@@ -88,6 +88,7 @@ pub fn folder(path: &Path, shown: &str, recursive: bool, zone: Tz) -> Result<Vec
             created: wall_clock(metadata.created(), zone),
             modified: wall_clock(metadata.modified(), zone),
             accessed: wall_clock(metadata.accessed(), zone),
+            is_hidden: super::disk::is_hidden(&metadata),
             name,
             folder,
         });

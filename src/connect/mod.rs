@@ -4,6 +4,7 @@
 //! tables, which writes.
 
 pub mod destination;
+pub mod disk;
 #[cfg_attr(not(feature = "entra"), path = "entra/absent.rs")]
 pub mod entra;
 pub mod examination;

@@ -57,4 +57,6 @@ pub struct Entry {
     pub created: Option<DateTime>,
     pub modified: Option<DateTime>,
     pub accessed: Option<DateTime>,
+    /// By a mark of the disk, whatever its name.
+    pub is_hidden: bool,
 }

@@ -134,7 +134,7 @@ fn rivals(jobs: &[Job], index: usize) -> Vec<Job> {
     let (job, project) = (&jobs[index], &jobs[index].project);
     let is_alike = |other: &Destination| match (&job.settings.target, &other.target) {
         (Target::Table(own), Target::Table(other)) => own.name.eq_ignore_ascii_case(&other.name),
-        (own, other) => own == other,
+        (own, other) => own.to_string().to_lowercase() == other.to_string().to_lowercase(),
     };
     let others = project.queries.iter().filter(|other| other.index != job.query.index);
     let others = others.filter(|other| other.settings.destinations().any(|(destination, _)| is_alike(destination)));

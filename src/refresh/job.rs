@@ -141,9 +141,13 @@ impl Job {
     /// Whether this is certainly the destination table, however the default schema is written.
     pub fn writes(&self, source: &SourceName, table: &TableName) -> bool {
         let Target::Table(own) = &self.settings.target else { return false };
+        self.is_same(&without_default_schema(own), &without_default_schema(table)) && self.is_in(source)
+    }
+
+    /// Whether the destination's store takes two names for one.
+    fn is_same(&self, own: &str, other: &str) -> bool {
         let ignores_case = || self.opened(&self.settings.store).is_some_and(|store| store.ignores_case());
-        let (own, other) = (without_default_schema(own), without_default_schema(table));
-        own.to_lowercase() == other.to_lowercase() && self.is_in(source) && (own == other || ignores_case())
+        own == other || (own.to_lowercase() == other.to_lowercase() && ignores_case())
     }
 
     /// As [`Job::writes`], for a name that a store may find in another case or schema.
@@ -171,7 +175,10 @@ impl Job {
     pub fn has_destination_of(&self, other: &Job) -> bool {
         match &other.settings.target {
             Target::Table(table) => self.writes(&other.settings.store, table),
-            file => self.settings.target == *file && self.is_in(&other.settings.store),
+            Target::File(file) => {
+                matches!(&self.settings.target, Target::File(own) if self.is_same(own, file))
+                    && self.is_in(&other.settings.store)
+            }
         }
     }
 }

@@ -5,6 +5,7 @@
 use super::job::Job;
 use super::staging;
 use super::survey::catalog;
+use crate::connect::disk;
 use crate::plan::catalog::{SourceName, TableName};
 use crate::plan::{Plan, ScanTarget};
 use crate::runtime::{Evaluation, Mark, Read};
@@ -54,7 +55,7 @@ pub fn check(job: &Job, plan: &Plan) -> Result<()> {
                 false => Vec::new(),
             };
             read.extend(if let ScanTarget::Table(name) = &scan.target { Some(name.clone()) } else { None });
-            if read.iter().any(|table| own.contains(table)) {
+            if read.iter().any(|table| own.contains(table) || job.writes(&scan.source.name, table)) {
                 return Err(refusal(&job));
             }
         }
@@ -68,14 +69,14 @@ pub fn check_reads(job: &Job, evaluation: &Evaluation) -> Result<()> {
         return Ok(());
     }
     for (source, table) in evaluation.engine.read_tables() {
-        if own_tables(job, &source)?.contains(&table) {
+        if own_tables(job, &source)?.contains(&table) || job.writes(&source, &table) {
             return Err(refusal(job));
         }
     }
-    let Some(own) = job.destination()?.local_file().and_then(|file| file.canonicalize().ok()) else { return Ok(()) };
+    let Some(own) = job.destination()?.local_file().and_then(|file| disk::canonical(&file).ok()) else { return Ok(()) };
     let is_own = |read: &Read| match read {
         Read::Path(path) => {
-            job.project.paths.local(path).and_then(|file| file.canonicalize().ok()).as_ref() == Some(&own)
+            job.project.paths.local(path).and_then(|file| disk::canonical(&file).ok()).as_ref() == Some(&own)
         }
         _ => false,
     };

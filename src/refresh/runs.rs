@@ -3,14 +3,15 @@
 
 use std::fs::{self, File};
 use std::io::{self, Seek};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use chrono::Utc;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::job::Job;
 use super::state::{self, RUNS_KEPT, Run, RunOutcome, State};
-use crate::value::Failure;
+use crate::value::{DateTime, Failure};
 
 const FOLDER: &str = ".pqfold/runs";
 const VERSION: u64 = 1;
@@ -51,17 +52,28 @@ fn write(file: &mut File, run: &Run) -> io::Result<()> {
     io::Write::write_all(file, &serde_json::to_vec(&Entry { version: VERSION, run: run.clone() })?)
 }
 
+fn running(job: &Job, time: DateTime, started: chrono::DateTime<Utc>) -> Run {
+    Run {
+        query: job.query.id.clone(),
+        time: state::moment(time),
+        started: started.to_rfc3339_opts(chrono::SecondsFormat::Micros, true),
+        outcome: RunOutcome::Running,
+        rows: 0,
+        error: None,
+    }
+}
+
+/// What the name of its file tells of a run that is going on. On Windows, its lock keeps readers out.
+fn running_by_name(job: &Job, path: &Path) -> Option<Run> {
+    let started =
+        chrono::DateTime::from_timestamp_micros(path.file_stem()?.to_str()?.rsplit('-').next()?.parse().ok()?)?;
+    Some(running(job, DateTime::from_naive(started.with_timezone(&job.project.timezone).naive_local())?, started))
+}
+
 impl OpenRun {
     pub fn start(job: &Job) -> OpenRun {
-        let now = chrono::Utc::now();
-        let run = Run {
-            query: job.query.id.clone(),
-            time: state::moment(job.project.now.local()),
-            started: now.to_rfc3339_opts(chrono::SecondsFormat::Micros, true),
-            outcome: RunOutcome::Running,
-            rows: 0,
-            error: None,
-        };
+        let now = Utc::now();
+        let run = running(job, job.project.now.local(), now);
         let create = || {
             let folder = job.project.root.join(FOLDER);
             fs::create_dir_all(&folder)?;
@@ -109,9 +121,11 @@ pub fn store_in_table(job: &Job, run: &Run) -> Result<bool, Failure> {
 /// A job's last runs, the newest first.
 pub fn last(job: &Job, state: Option<&State>) -> Vec<Run> {
     let read = |path: PathBuf| {
-        let file = File::open(path).ok()?;
+        let file = File::open(&path).ok()?;
         let is_over = file.try_lock_shared().is_ok();
-        let entry: Entry = serde_json::from_reader(io::BufReader::new(&file)).ok()?;
+        let Ok(entry) = serde_json::from_reader::<_, Entry>(io::BufReader::new(&file)) else {
+            return running_by_name(job, &path).filter(|_| !is_over);
+        };
         let killed = || "it was stopped before it could say how it ended".to_owned();
         Some(match entry.run.outcome {
             RunOutcome::Running if is_over => Run { outcome: RunOutcome::Failed, error: Some(killed()), ..entry.run },

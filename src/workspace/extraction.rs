@@ -6,14 +6,13 @@ use foldhash::HashSet;
 
 use super::settings::quoted;
 use super::{Project, Query, SETTINGS_FILE};
+use crate::connect::disk;
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::syntax::{self, TokenClass};
 use crate::value::print;
 
 /// Holds the queries whose names no file can have.
 const OTHERS_FILE: &str = "Section1.pq";
-/// Windows keeps these for devices, with any ending.
-const RESERVED: [&str; 6] = ["con", "prn", "aux", "nul", "com", "lpt"];
 
 pub struct Extracted {
     /// Each file's name and text.
@@ -58,11 +57,10 @@ pub fn document(project: &Project) -> Result<String, Problem> {
 
 /// Whether every system can keep a file of this name, and a search for queries finds it.
 fn can_name_a_file(name: &str) -> bool {
-    let start = name.split('.').next().unwrap_or_default().trim_end().to_ascii_lowercase();
-    !name.contains(|character: char| character.is_control() || r#"<>:"/\|?*"#.contains(character))
-        && !start.is_empty()
+    disk::suits_windows(&format!("{name}.pq"))
+        && !name.trim_start().is_empty()
+        && !name.starts_with('.')
         && name.len() <= 200
-        && !RESERVED.contains(&start.trim_end_matches(|last: char| last.is_ascii_digit()))
 }
 
 /// `folder` is where they will be, and is absolute.

@@ -52,7 +52,7 @@ impl Files for Disk {
     }
 
     fn canonical(&self, path: &Path) -> Option<PathBuf> {
-        path.canonicalize().ok()
+        crate::connect::disk::canonical(path).ok()
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {

@@ -118,6 +118,9 @@ pub(super) fn read_settings(files: &Rc<dyn Files>, root: &Path, options: &Option
         }
         let text = paths.read_text(&path).map_err(|problem| Diagnostic::settings(&problem.message))?;
         settings = settings::read(&text)?;
+        if options.within_repository {
+            settings.stay_off_shares();
+        }
     }
     if let Some(name) = &options.timezone {
         settings.timezone = Some(settings::timezone_named(name, None)?);

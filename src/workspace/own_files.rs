@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::Project;
 use super::paths::outside;
+use crate::connect::disk;
 use crate::diagnostic::{Diagnostic, Problem};
 
 /// A hidden file beside `path`, to be written and then moved into its place.
@@ -38,7 +39,7 @@ impl Project {
             path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
             let mut draft = draft_of(path)?;
             draft.write_all(text.as_bytes())?;
-            draft.persist(path).map(drop).map_err(io::Error::from)
+            disk::replace(draft, path)
         };
         write().map_err(|error| Diagnostic::file("write", self.paths.shown(path), error).into())
     }

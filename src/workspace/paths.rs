@@ -104,7 +104,8 @@ impl Paths {
         match written.as_bytes() {
             // M text alone opens no network connection, so a share needs its line in `[paths]`.
             [b'/' | b'\\', b'/' | b'\\', ..] => None,
-            _ if Path::new(written).is_absolute() => Some(written.into()),
+            // On Windows, `/data` is on the project's drive.
+            _ if Path::new(written).has_root() => Some(self.root.join(written)),
             [drive, b':', ..] if drive.is_ascii_alphabetic() => None,
             _ if written.contains("://") => None,
             _ => Some(descend(&*self.files, &self.root, parts(written))),

@@ -66,6 +66,8 @@ fn add_path(finder: &mut Finder, path: &Path, options: &Options) -> Result<PathB
     // A link keeps its own name, and a confined run still asks where it leads.
     let folder = files.real(path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new(".")));
     let file = folder.join(path.file_name().unwrap_or_default());
+    // The name may be typed in another case than the disk has it.
+    let file = if files.is_link(&file) { file } else { files.real(&file) };
     if !finder.queries.iter().any(|query| query.path == file) {
         let first = finder.queries.len();
         if options.project.is_none() {

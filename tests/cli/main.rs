@@ -3,6 +3,7 @@
 mod api;
 mod check;
 mod commands;
+mod disks;
 mod doctor;
 mod eval;
 mod folder;

@@ -95,7 +95,7 @@ struct Repository {
 impl Repository {
     fn of(project: &Path) -> Repository {
         let top = <dyn Files>::repository_of(&Disk, project).map(Path::to_owned);
-        let current = || std::env::current_dir().ok()?.canonicalize().ok().filter(|folder| project.starts_with(folder));
+        let current = || Disk.canonical(Path::new(".")).filter(|folder| project.starts_with(folder));
         Repository { top: top.or_else(current).unwrap_or_else(|| project.to_owned()), project: project.to_owned() }
     }
 

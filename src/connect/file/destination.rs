@@ -66,7 +66,9 @@ impl Destination for FileDestination {
 
     fn inspect(&self) -> Result<Found> {
         let (folder, name) = self.path.rsplit_once('/').unwrap_or(("", &self.path));
-        let has_file = self.folder.list(folder)?.iter().any(|entry| entry.name == name);
+        // A disk may know the file in another case.
+        let has_file = self.folder.list(folder)?.iter().any(|entry| entry.name == name)
+            || self.local_file().is_some_and(|file| file.exists());
         if has_file && self.format == Format::Xlsx && own_rows(self.folder.open(&self.path)?).is_none() {
             let message = format!(
                 "`{}` is a workbook that someone else has saved, and a load would replace all of it",

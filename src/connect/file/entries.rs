@@ -40,7 +40,16 @@ pub fn entries(folder: &Arc<dyn Folder>, path: &str, zone: Tz) -> Result<Vec<Ent
         let file =
             |size| Binary::from_source(StoredFile { folder: folder.clone(), path: format!("{path}{name}"), size });
         let modified = modified.and_then(|utc| DateTimeZone::utc(utc).to_zone(zone)).map(DateTimeZone::local);
-        Entry { content: size.map(file), name, folder: path.to_owned(), size, created: None, modified, accessed: None }
+        Entry {
+            content: size.map(file),
+            name,
+            folder: path.to_owned(),
+            size,
+            created: None,
+            modified,
+            accessed: None,
+            is_hidden: false,
+        }
     };
     Ok(folder.list(path)?.into_iter().map(entry).collect())
 }

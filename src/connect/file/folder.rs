@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::connect::{Result, refused};
+use crate::connect::{Result, disk, refused};
 use crate::value::{DateTime, Failure};
 
 #[derive(Clone, Debug)]
@@ -64,13 +64,11 @@ impl LocalFolder {
 
     /// The folder need not exist. Its path is the same before and after it is made.
     pub fn new(base: &Path, location: &str) -> Result<LocalFolder> {
-        crate::connect::login::refuse_in_path(location)?;
-        let location = location.strip_prefix("//").filter(|rest| rest.starts_with('/')).unwrap_or(location);
-        let given = base.join(location).join(".");
+        let given = base.join(disk::path_in_url(location)?).join(".");
         let given = std::path::absolute(&given).map_err(|error| LocalFolder::failure("find", &given, &error))?;
         let resolve = |ancestor: &Path| {
             let rest = given.strip_prefix(ancestor).ok()?;
-            Some(rest.components().fold(ancestor.canonicalize().ok()?, |mut path, component| {
+            Some(rest.components().fold(disk::canonical(ancestor).ok()?, |mut path, component| {
                 match component {
                     Component::ParentDir => drop(path.pop()),
                     name => path.push(name),
@@ -86,7 +84,11 @@ impl LocalFolder {
     }
 
     pub fn locate(&self, path: &str) -> Result<PathBuf> {
-        Ok(segments(path)?.into_iter().fold(self.root.clone(), |folder, name| folder.join(name)))
+        let names = segments(path)?;
+        if let Some(name) = names.iter().find(|name| cfg!(windows) && !disk::suits_windows(name)) {
+            return Err(refused(format!("Windows does not allow `{name}` as the name of a file or a folder")));
+        }
+        Ok(names.into_iter().fold(self.root.clone(), |folder, name| folder.join(name)))
     }
 
     pub fn failure(verb: &str, path: &Path, error: &io::Error) -> Failure {
@@ -97,7 +99,7 @@ impl LocalFolder {
     pub fn settle(
         staged: NamedTempFile,
         target: &Path,
-        rename: impl FnOnce(NamedTempFile, &Path) -> Result<File, tempfile::PersistError>,
+        rename: impl FnOnce(NamedTempFile, &Path) -> io::Result<()>,
     ) -> io::Result<()> {
         staged.as_file().sync_all()?;
         rename(staged, target)?;
@@ -150,7 +152,7 @@ impl Folder for LocalFolder {
         let inherit = |old: fs::Metadata| staged.as_file().set_permissions(old.permissions());
         fs::metadata(&target)
             .map_or(Ok(()), inherit)
-            .and_then(|()| LocalFolder::settle(staged, &target, |staged, target| staged.persist(target)))
+            .and_then(|()| LocalFolder::settle(staged, &target, disk::replace))
             .map_err(|error| LocalFolder::failure("write", &target, &error))
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{FileDestination, Folder, Formulas, LocalFolder};
-use crate::connect::{Definition, Destination, Options, Result, Store};
+use crate::connect::{Definition, Destination, Options, Result, Store, disk};
 use crate::plan::catalog::{Dialect, TableEntry, TableName, TableSchema};
 use crate::value::{Failure, FailureKind};
 
@@ -39,7 +39,7 @@ impl Store for Files {
     }
 
     fn ignores_case(&self) -> bool {
-        false
+        disk::IGNORES_CASE
     }
 
     fn definition(&self, _table: &TableName) -> Result<Definition> {

@@ -128,7 +128,7 @@ impl Store for Lake {
     }
 
     fn ignores_case(&self) -> bool {
-        false
+        self.storage.ignores_case()
     }
 
     fn definition(&self, _table: &TableName) -> Result<Definition> {

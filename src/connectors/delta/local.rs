@@ -9,12 +9,13 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use deltalake::logstore::LogStoreRef;
 use deltalake::logstore::object_store::local::LocalFileSystem;
+use tempfile::NamedTempFile;
 use url::Url;
 
 use super::storage::{self, Storage};
 use super::{state, table};
 use crate::connect::file::{Folder, LocalFolder};
-use crate::connect::{Options, Result, refused};
+use crate::connect::{Options, Result, disk, refused};
 use crate::plan::catalog::TableName;
 
 const LOCK: &str = "lock";
@@ -23,6 +24,10 @@ const LOCK_POLL: Duration = Duration::from_millis(25);
 impl Storage for LocalFolder {
     fn identity(&self) -> String {
         self.root().display().to_string()
+    }
+
+    fn ignores_case(&self) -> bool {
+        disk::IGNORES_CASE
     }
 
     fn has_folder(&self, path: &str) -> Result<bool> {
@@ -46,8 +51,8 @@ impl Storage for LocalFolder {
     fn create(&self, path: &str, bytes: Bytes) -> Result<bool> {
         let (mut staged, target) = (self.stage(path)?, self.locate(path)?);
         let written = staged.write_all(&bytes);
-        match written.and_then(|()| LocalFolder::settle(staged, &target, |file, target| file.persist_noclobber(target)))
-        {
+        let rename = |file: NamedTempFile, target: &Path| Ok(file.persist_noclobber(target).map(drop)?);
+        match written.and_then(|()| LocalFolder::settle(staged, &target, rename)) {
             Ok(()) => Ok(true),
             Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
             Err(error) => Err(LocalFolder::failure("write", &target, &error)),
@@ -90,7 +95,8 @@ impl Storage for LocalFolder {
 /// `None` while another holds it.
 fn lock(folder: &Path) -> io::Result<Option<File>> {
     fs::create_dir_all(folder)?;
-    let file = File::options().append(true).create(true).open(folder.join(LOCK))?;
+    // Windows locks no file that is open only for appending.
+    let file = File::options().read(true).append(true).create(true).open(folder.join(LOCK))?;
     match file.try_lock() {
         Ok(()) => Ok(Some(file)),
         Err(TryLockError::WouldBlock) => Ok(None),

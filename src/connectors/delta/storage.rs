@@ -20,6 +20,11 @@ pub trait Storage: Folder {
     /// Where it is, without any secret.
     fn identity(&self) -> String;
 
+    /// Whether two names that differ only in case mean one folder.
+    fn ignores_case(&self) -> bool {
+        false
+    }
+
     fn has_folder(&self, path: &str) -> Result<bool>;
 
     /// `None` when there is no such file.

@@ -68,6 +68,7 @@ impl Folder {
             created: clock("createdDateTime"),
             modified: clock("lastModifiedDateTime"),
             accessed: None,
+            is_hidden: false,
         };
         Ok((entry, (!is_file).then(|| Folder { ids: Some((drive, id)), path: path + "/", ..self.clone() })))
     }

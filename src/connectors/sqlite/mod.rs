@@ -21,7 +21,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, ffi};
 pub use self::connector::{CONNECTOR, EXAMPLE_URL, url_of_file};
 use self::dialect::SQLITE;
 use crate::connect::table::SqlTable;
-use crate::connect::{Batches, Definition, Destination, Field, Options, Result, Store, refused};
+use crate::connect::{Batches, Definition, Destination, Field, Options, Result, Store, disk, refused};
 use crate::plan::catalog::{ColumnSchema, Dialect, TableEntry, TableName, TableSchema};
 use crate::value::{Failure, FailureKind};
 
@@ -40,9 +40,8 @@ pub struct Sqlite {
 }
 
 fn open(location: &str, options: &Options) -> Result<Arc<dyn Store>> {
-    crate::connect::login::refuse_in_path(location)?;
     // `sqlite:///data/a.db` is how other tools write an absolute path.
-    let location = location.strip_prefix("//").unwrap_or(location);
+    let location = disk::path_in_url(location.strip_prefix("//").unwrap_or(location))?;
     if location.is_empty() || location == ":memory:" {
         return Err(Failure::new(FailureKind::Settings, "a SQLite connection needs a file, as in sqlite:sales.db"));
     }
@@ -138,7 +137,7 @@ impl Sqlite {
 
 /// The same for every path to one file, whether or not the file and its folder exist yet.
 fn canonical(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+    disk::canonical(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
         (Some(parent), Some(name)) => canonical(parent).join(name),
         _ => path.to_owned(),
     })

@@ -166,6 +166,7 @@ impl Account {
             created: clock(listed.created),
             modified: clock(listed.modified),
             accessed: None,
+            is_hidden: false,
         }
     }
 

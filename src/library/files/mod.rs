@@ -101,7 +101,7 @@ pub fn listing(engine: &Rc<dyn Engine>, entries: Vec<Entry>, open: impl Fn(&Entr
 fn attributes(entry: &Entry, extension: &str) -> Record {
     let (is_folder, mime) = (entry.content.is_none(), content_type::of_extension(extension));
     // Excel's lock files are hidden on Windows, and the editor's queries rely on that to skip them.
-    let is_hidden = entry.name.starts_with('.') || entry.name.starts_with("~$");
+    let is_hidden = entry.is_hidden || entry.name.starts_with('.') || entry.name.starts_with("~$");
     Record::of([
         ("Content Type", Value::from(mime.map(|(mime, _)| mime))),
         ("Kind", if is_folder { "Folder" } else { mime.map_or("File", |(_, kind)| kind) }.into()),

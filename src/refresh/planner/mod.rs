@@ -116,7 +116,7 @@ fn watermark(task: &Task, table: &Drift, stored: Option<&Stored>) -> Result<Opti
 fn definition(task: &Task, settings: &Incremental) -> Result<String> {
     let project = &task.job.project;
     // A project that has moved with its files has the same sources.
-    let root = project.root.canonicalize().unwrap_or(project.root.clone()).display().to_string();
+    let root = project.root.display().to_string();
     let mut sources = BTreeSet::new();
     for scan in catalog::scans(&task.relation.plan) {
         let identity = project.store(&scan.source.name)?.identity().replacen(&root, "", 1);

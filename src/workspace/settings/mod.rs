@@ -82,6 +82,16 @@ pub struct Connection {
 }
 
 impl Settings {
+    /// Reads `//host/share` as the local `/host/share`, as Linux does. Windows would log in to that host to look.
+    pub(super) fn stay_off_shares(&mut self) {
+        let named = self.paths.iter_mut().chain(&mut self.bindings).map(|entry| &mut entry.value);
+        for path in named.chain(&mut self.workbook).chain(self.queries.iter_mut().flatten().map(|(path, _)| path)) {
+            if let Some(rest) = path.to_str().and_then(|text| text.strip_prefix("//")) {
+                *path = format!("/{}", rest.trim_start_matches('/')).into();
+            }
+        }
+    }
+
     pub fn week_start(&self) -> Weekday {
         self.week_start.unwrap_or(Weekday::Mon)
     }

@@ -1,5 +1,7 @@
 //! From the text of `pqfold.toml` to [`Settings`].
 
+use std::path::PathBuf;
+
 use chrono::Weekday;
 use chrono_tz::Tz;
 use toml::de::{DeTable, DeValue};
@@ -7,6 +9,7 @@ use toml::de::{DeTable, DeValue};
 use super::keys::{File, Item, Keys};
 use super::overlay::{DestinationKeys, IncrementalKeys, QueryKeys};
 use super::{CheckTarget, ColumnMapping, Connection, Detect, Method, Period, Schema, Settings, Target, Unit, tables};
+use crate::connect::disk;
 use crate::connect::file::Formulas;
 use crate::diagnostic::{Code, Diagnostic, Place, Problem, Severity};
 use crate::plan::catalog::{TableName, TextMode};
@@ -42,7 +45,6 @@ pub fn read(text: &str) -> Result<Settings> {
     let keys = Keys::of(file, document.get_ref(), &tables::PROJECT)?;
     let connections: Vec<Connection> =
         keys.named("connection", connection)?.into_iter().map(|entry| entry.value).collect();
-    let path = |item: Item| Ok(item.text()?.replace('\\', "/").into());
     Ok(Settings {
         queries: keys.get("queries", |item| item.list(|item| Ok((path(item)?, item.place()))))?,
         workbook: keys.get("workbook", path)?,
@@ -62,6 +64,15 @@ pub fn read(text: &str) -> Result<Settings> {
         query_keys: keys.named("query", |item| query(item, &connections))?,
         connections,
     })
+}
+
+/// Under `[paths]`, the key is a path too.
+fn path(item: Item) -> Result<PathBuf> {
+    let text = item.text()?;
+    if text.contains(char::is_control) || item.key.contains(char::is_control) {
+        return Err(item.invalid("this path holds a tab or a line break").help(disk::BACKSLASH_HELP).into());
+    }
+    Ok(text.replace('\\', "/").into())
 }
 
 fn toml_help(complaint: &str) -> &'static str {
