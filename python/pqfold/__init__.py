@@ -1,0 +1,1 @@
+"""The wheel of the pqfold program. It has no Python interface."""
