@@ -106,5 +106,5 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     let mut draft = draft_of(path)?;
     draft.write_all(bytes)?;
-    draft.persist(path).map(drop).map_err(io::Error::from)
+    crate::connect::disk::replace(draft, path)
 }

@@ -35,6 +35,7 @@ pub fn to_stdout(escape: Escape, write: impl FnOnce(&mut dyn Write) -> Written) 
 pub fn to_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Written) -> Written {
     let failed = |error: io::Error| Problem::from(Diagnostic::file("write", path.display(), error));
     match path.metadata() {
+        _ if cfg!(windows) && path.as_os_str().eq_ignore_ascii_case("nul") => return write(&mut io::sink()),
         // A device or a named pipe cannot be replaced.
         Ok(old) if !old.is_file() => return write(&mut std::fs::File::create(path).map_err(failed)?),
         Ok(old) if old.permissions().readonly() => return Err(failed(io::Error::other("it is read-only"))),

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use deltalake::logstore::LogStoreRef;
 use deltalake::logstore::object_store::local::LocalFileSystem;
+use deltalake::logstore::{LogStoreRef, StorageConfig, logstore_for};
 use tempfile::NamedTempFile;
 use url::Url;
 
@@ -72,6 +72,10 @@ impl Storage for LocalFolder {
         let folder = self.locate(table)?;
         let url = Url::from_directory_path(&folder)
             .map_err(|()| refused(format!("{} cannot hold a Delta table", folder.display())))?;
+        if url.has_host() {
+            // A network share of Windows, which a plain `LocalFileSystem` cannot reach.
+            return logstore_for(&url, StorageConfig::default()).map_err(|error| refused(error.to_string()));
+        }
         storage::log_store(Arc::new(LocalFileSystem::new()), &url)
     }
 
