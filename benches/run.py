@@ -11,6 +11,7 @@ from pathlib import Path
 
 import races
 from formatting import fmt
+from impact import impact
 from kusto import kusto
 from large import join_and_sort, spilling
 from mariadb import mariadb
@@ -21,7 +22,7 @@ from workbench import HERE, install_peers, workbench
 from workbooks import fuzzy, workbook
 
 RACES = [races.postgres, mariadb, kusto, races.delta, races.csv, web, races.fib, races.parse, races.check, races.start]
-RACES += [join_and_sort, fuzzy, workbook, fmt]
+RACES += [join_and_sort, fuzzy, workbook, fmt, impact]
 STUDIES = [races.folding, races.memory, spilling, scaling]
 
 

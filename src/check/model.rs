@@ -4,7 +4,7 @@ use super::Checker;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::plan::Relation;
 use crate::value::error::nearest;
-use crate::workspace::Query;
+use crate::workspace::{ModelColumn, Query};
 
 impl Checker {
     /// An error for each column that `table` certainly lacks. A model matches names in any case.
@@ -16,11 +16,10 @@ impl Checker {
         let given: foldhash::HashSet<String> = names().map(|name| name.trim().to_lowercase()).collect();
         let is_given = |name: &str| given.contains(&name.trim().to_lowercase()) || table.may_have(name);
         let bare = |name: &'_ str| name.strip_prefix('[').and_then(|name| name.strip_suffix(']')).map(str::to_owned);
-        let missing = query
-            .model_columns
-            .iter()
-            .filter(|(name, _)| !is_given(name) && !bare(name).is_some_and(|name| is_given(&name)));
-        let error = |(name, span): &(String, _)| {
+        let missing = query.model_columns.iter().filter(|ModelColumn { source: name, .. }| {
+            !is_given(name) && !bare(name).is_some_and(|name| is_given(&name))
+        });
+        let error = |ModelColumn { source: name, span, .. }: &ModelColumn| {
             let message = format!("the M of {} gives no column '{name}', so its refresh would fail", query.name);
             let help = match nearest(name, names()) {
                 Some(near) => format!("Did you mean '{near}'? Change the column's `sourceColumn`, or the query."),

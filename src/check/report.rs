@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::BaselineEntry;
 use crate::connectors::DialectName;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::workspace::settings::CheckTarget;
 use crate::workspace::{DamagedFile, Query};
 
@@ -171,6 +171,15 @@ impl QueryCheck {
             has_conflicts: false,
             has_timed_out: false,
         }
+    }
+
+    /// Whether one of its diagnostics says where folding stops, for its target.
+    pub(crate) fn is_cut(&self, found: &Diagnostic) -> bool {
+        let is_of_another_target = found.is(Code::PowerQuery) && self.target != CheckTarget::PowerQuery;
+        self.verdict == Verdict::Partial
+            && found.label.is_some()
+            && found.code.starts_with("pqfold::fold::")
+            && !is_of_another_target
     }
 
     /// Whether it has a diagnostic that matters at least this much.

@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::output::{self, one_line};
 use super::planning::Planning;
+use super::status::Format;
 use super::{Flags, Outcome};
 use crate::check::{Checker, Input, Lineage, Tracer, Verdict};
 use crate::diagnostic::Problem;
@@ -15,12 +16,19 @@ use crate::runtime::OpenProject;
 use crate::workspace::Query;
 use crate::workspace::settings::Target;
 
-/// Draw which sources feed which queries and tables, as a Mermaid flowchart
+/// Draw which sources feed which queries and tables, as a Mermaid flowchart; or list what depends on a column
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  pqfold graph > graph.mmd\n  pqfold graph Sales.Dataflow")]
+#[command(after_help = "Examples:\n  pqfold graph > graph.mmd\n  pqfold graph Sales.Dataflow\n  \
+                        pqfold graph --affected-by dbo.Orders.UnitPrice")]
 pub struct Arguments {
     /// Files, folders or query names [default: the project]
     targets: Vec<String>,
+    /// List all that depends on a table or a query, or on one column of it
+    #[arg(long, value_name = "NAME[.COLUMN]")]
+    affected_by: Option<String>,
+    /// How to print that list
+    #[arg(long, value_enum, default_value_t, requires = "affected_by")]
+    format: Format,
     #[command(flatten)]
     planning: Planning,
 }
@@ -55,6 +63,9 @@ fn label(text: &str) -> String {
 pub fn run(arguments: &Arguments, flags: &Flags) -> Outcome {
     let project = &arguments.planning.open(flags.covering(&arguments.targets)?)?.project;
     super::render::damaged_files(project);
+    if let Some(subject) = &arguments.affected_by {
+        return super::affected::run(project, arguments.planning.access(), subject, arguments.format);
+    }
     let mut graph = Graph { project, lineages: IndexMap::new(), data: IndexMap::new(), edges: IndexSet::new() };
     let (checker, tracer) = (Checker::new(project, &arguments.planning.options())?, Tracer::new(project));
     for query in project.selected.iter().flat_map(|query| project.reached_by(query)) {

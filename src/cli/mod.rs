@@ -1,5 +1,6 @@
 //! The commands, and all printing.
 
+mod affected;
 mod check;
 mod demo;
 mod destination_check;
@@ -20,6 +21,7 @@ mod planning;
 mod refresh;
 mod render;
 mod repl;
+mod report;
 mod signals;
 mod sink;
 mod snapshot;
@@ -71,6 +73,7 @@ enum Command {
     Snapshot(snapshot::Arguments),
     Lock(lock::Arguments),
     Graph(graph::Arguments),
+    Report(report::Arguments),
     Refresh(refresh::Arguments),
     Status(status::Arguments),
     Verify(verify::Arguments),
@@ -128,6 +131,7 @@ fn run(Cli { command, flags }: Cli) -> Outcome {
         Some(Command::Init(arguments)) => init::run(&arguments, &flags),
         Some(Command::Extract(arguments)) => extract::run(&arguments, &flags),
         Some(Command::Graph(arguments)) => graph::run(&arguments, &flags),
+        Some(Command::Report(arguments)) => report::run(&arguments, &flags),
         Some(Command::Demo(arguments)) => demo::run(&arguments, &flags),
         Some(Command::Verify(arguments)) => verify::run(&arguments, &flags),
         Some(Command::Doctor(arguments)) => doctor::run(&arguments, &flags),

@@ -11,6 +11,7 @@ use crate::api::Session;
 use crate::check::{CheckOptions, CheckReport};
 use crate::connectors::DialectName;
 use crate::diagnostic::{Code, Diagnostic, Problem};
+use crate::lineage::Access;
 use crate::workspace::Options;
 use crate::workspace::settings::CheckTarget;
 
@@ -59,6 +60,14 @@ impl Planning {
         }
         let query_timeout = Some(self.query_timeout);
         open_covering(&Options { confined: true, within_repository: self.offline, query_timeout, ..options })
+    }
+
+    pub fn access(&self) -> Access {
+        match (self.offline, self.connect) {
+            (true, _) => Access::Offline,
+            (false, true) => Access::Connect,
+            (false, false) => Access::UnlessLocked,
+        }
     }
 
     /// Without the verdict of each step, which few commands show, and with every finding.

@@ -27,7 +27,7 @@ pub use lookup::{
     own_language, probe, server_function, server_key, server_name, source_in_model, stand_in_examples,
 };
 use services::{Service, Tables};
-pub use services::{is_service_function, open_service, service};
+pub use services::{is_service_function, is_web_function, open_service, service};
 /// The engine that needs no server, and so holds staged rows unless the settings say otherwise.
 pub use sqlite::{EXAMPLE_URL, url_of_file as embedded_url};
 pub use web::{Site, WEB_KEYS, WebSettings};

@@ -44,3 +44,8 @@ pub fn is_service_function(name: &str) -> bool {
     let with_tables = SERVICES.iter().filter(|service| service.tables.is_some());
     name == super::sharepoint::LISTS || with_tables.flat_map(|service| service.functions).any(|own| own.name() == name)
 }
+
+/// Whether a function reads the address that it is given first.
+pub fn is_web_function(name: &str) -> bool {
+    SERVICES.iter().flat_map(|service| service.functions).any(|own| own.name() == name)
+}

@@ -8,7 +8,7 @@ use super::registry::Call;
 use super::sources::key_text;
 use super::unsupported::{self, any_arguments};
 use crate::plan::catalog::SourceName;
-use crate::plan::{Facts, Family, Field, ForeignSource, GapKind, Mode, Navigator, Relation};
+use crate::plan::{Facts, Family, Field, ForeignItem, ForeignSource, GapKind, Mode, Navigator, Relation};
 use crate::syntax::Span;
 use crate::syntax::ast::Primitive;
 use crate::value::{Data, Error, FailureKind, Function, Lazy, Record, Result, Signature, Text, Value, print};
@@ -82,7 +82,7 @@ pub fn stand_in(name: &str, span: Span, context: &Context, dataflows: Dataflows)
             family,
         };
         let (context, error, dataflows) = (context.clone(), error.clone(), dataflows.clone());
-        Ok(Catalog { context, source, error, span, dataflows, dataflow: None }.table().into())
+        Ok(Catalog { context, source, error, span, dataflows, dataflow: None, item: None }.table().into())
     };
     Some(Function::native(any_arguments(), body).into())
 }
@@ -92,7 +92,7 @@ pub fn service_stand_in(call: &Call, error: Error) -> Relation {
     let address = call.arguments.first().map(print::preview).unwrap_or_default().into();
     let source = ForeignSource { address, is_sealed: false, connector: call.name().into(), family: Family::Service };
     let (context, span, dataflows) = (call.context().clone(), call.span(), Rc::new(|_: &str, _: &str| Ok(None)));
-    Catalog { context, source, error: error.at(span), span, dataflows, dataflow: None }.table()
+    Catalog { context, source, error: error.at(span), span, dataflows, dataflow: None, item: None }.table()
 }
 
 fn foreign_source(table: &Relation) -> Option<(&ForeignSource, &Error)> {
@@ -104,7 +104,7 @@ fn foreign_source(table: &Relation) -> Option<(&ForeignSource, &Error)> {
 pub(super) fn native_query(target: &Relation, enable_folding: bool, span: Span) -> Option<Relation> {
     let (source, error) = foreign_source(target)?;
     let source = ForeignSource { is_sealed: !enable_folding, ..source.clone() };
-    Some(Relation::foreign(&target.engine, source, None, error.clone(), span))
+    Some(Relation::foreign(&target.engine, source, None, |_| None, error.clone(), span))
 }
 
 /// A level of a connector's tree, which has every item that is asked for. It may also be the table itself.
@@ -117,11 +117,17 @@ struct Catalog {
     dataflows: Dataflows,
     /// The name or the id of the dataflow that the keys have led to.
     dataflow: Option<Text>,
+    /// The name in the last key, and whether it is certainly a table's.
+    item: Option<(Text, bool)>,
 }
 
 impl Catalog {
     fn rows(&self, fields: Option<Vec<Field>>) -> Relation {
-        Relation::foreign(&self.context.engine, self.source.clone(), fields, self.error.clone(), self.span)
+        let item = |columns| {
+            let (name, is_table) = self.item.clone()?;
+            Some(ForeignItem { name, is_table, dataflow: self.dataflow.clone(), columns })
+        };
+        Relation::foreign(&self.context.engine, self.source.clone(), fields, item, self.error.clone(), self.span)
     }
 
     fn table(&self) -> Relation {
@@ -140,15 +146,19 @@ impl Catalog {
 
     fn data(&self, key: &Record) -> Result<Relation> {
         let text = |names: &[&str]| key_text(key, names).ok().flatten();
+        let at = |is_table| {
+            let name = text(&["entity", "Item", "Name", "Title", "Id"]);
+            Catalog { item: name.map(|name| (name, is_table)), ..self.clone() }
+        };
         if let Some(entity) = text(&["entity"]) {
-            return self.entity(&entity);
+            return at(true).entity(&entity);
         }
         let kind = text(&["Kind", "ItemKind", "Signature"]).unwrap_or_default().to_lowercase();
         if key.get("Item").is_some() || ["table", "view"].contains(&kind.as_str()) {
-            return Ok(self.rows(None));
+            return Ok(at(true).rows(None));
         }
         let dataflow = text(&["dataflowId", "dataflowName"]).or_else(|| self.dataflow.clone());
-        Ok(Catalog { dataflow, ..self.clone() }.table())
+        Ok(Catalog { dataflow, ..at(false) }.table())
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! The steps around a gap are planned as usual, so they can still be judged.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::{ColumnId, Engine, Field, LocalOperator, OpenColumns, Operator, Plan, Relation};
@@ -12,6 +13,8 @@ pub struct Gap {
     /// What was missing. Reading the table fails with it.
     pub error: Error,
     pub kind: GapKind,
+    /// Of a source, what the M has navigated to.
+    pub item: Option<ForeignItem>,
 }
 
 pub enum GapKind {
@@ -39,6 +42,17 @@ pub struct ForeignSource {
     pub family: Family,
     /// Whether it is a native query that nothing folds over.
     pub is_sealed: bool,
+}
+
+/// A named item in the tree of a [`ForeignSource`].
+#[derive(Clone)]
+pub struct ForeignItem {
+    pub name: Text,
+    /// Whether it is certainly a table, and not a further level of the tree.
+    pub is_table: bool,
+    /// The name or the id of the dataflow that it is in.
+    pub dataflow: Option<Text>,
+    pub columns: Rc<OpenColumns>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -85,7 +99,7 @@ impl Relation {
             let columns = vec![result.rest];
             let kind = GapKind::Step(UnplannedStep { takes_tables, lacks_table, given: given.collect(), result });
             let inputs = inputs.iter().map(|input| (input.plan.clone(), input.ids())).collect();
-            Plan::new(Operator::Local { inputs, columns, operator: Rc::new(Gap { error, kind }) }, span)
+            Plan::new(Operator::Local { inputs, columns, operator: Rc::new(Gap { error, kind, item: None }) }, span)
         })
     }
 
@@ -94,17 +108,19 @@ impl Relation {
         engine: &Rc<dyn Engine>,
         source: ForeignSource,
         fields: Option<Vec<Field>>,
+        item: impl FnOnce(Rc<OpenColumns>) -> Option<ForeignItem>,
         error: Error,
         span: Span,
     ) -> Relation {
-        let gap = Gap { error, kind: GapKind::Source(source) };
+        let gap = |columns| Gap { error, kind: GapKind::Source(source), item: item(columns) };
         match fields {
-            Some(fields) => Relation::local(engine, &[], fields, gap, span),
+            Some(fields) => {
+                let named = RefCell::new(fields.iter().map(|field| (field.id, field.name.clone())).collect());
+                Relation::local(engine, &[], fields, gap(Rc::new(OpenColumns { rest: ColumnId::fresh(), named })), span)
+            }
             None => Relation::assumed(engine, false, |open| {
-                Plan::new(
-                    Operator::Local { inputs: Vec::new(), columns: vec![open.rest], operator: Rc::new(gap) },
-                    span,
-                )
+                let columns = vec![open.rest];
+                Plan::new(Operator::Local { inputs: Vec::new(), columns, operator: Rc::new(gap(open)) }, span)
             }),
         }
     }

@@ -23,7 +23,7 @@ pub use column_list::ColumnList;
 pub use engine::{Description, Engine, Mode};
 pub use expr::{ColumnId, Expr, ExprKind};
 pub use field::{Field, Nested, Template};
-pub use gap::{Family, ForeignSource, Gap, GapKind, UnplannedStep};
+pub use gap::{Family, ForeignItem, ForeignSource, Gap, GapKind, UnplannedStep};
 pub use joins::Summary;
 pub use node::{
     Aggregate, Join, JoinKind, LocalOperator, NativeQuery, OpenColumns, Operator, Plan, Scan, ScanTarget, SortKey,

@@ -31,6 +31,7 @@ mod verify;
 pub use check::{check_destinations, local_range_test, missing_column, window_of, with_bucket_filter};
 pub use conflicts::conflicts;
 pub use job::Access;
+pub use plan::sql_text::{named_tables, possible_tables};
 pub use report::{
     BucketAction, BucketRefresh, Event, QueryRefresh, RefreshOptions, RefreshReport, RefreshStatus, counted,
 };

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::OpenProject;
-use crate::connect::{Existing, Store};
+use crate::connect::{Definition, Existing, Store};
 use crate::plan::Description;
 use crate::plan::catalog::{ColumnSchema, Language, SourceName, TableEntry, TableName, TableSchema};
 use crate::value::{Failure, FailureKind, guard};
@@ -124,6 +124,13 @@ impl Schemas {
             self.learned.borrow_mut().source_mut(source).listing = Some(listing);
         }
         Ok(self.known(source, |known| known.listing.clone()))
+    }
+
+    /// What stands behind a name, if its source can be asked.
+    pub fn definition(&self, source: &SourceName, table: &TableName) -> Option<Option<Definition>> {
+        // What the login may not see of one table says nothing about the others.
+        let ask = |store: &dyn Store| store.describe(table)?.map(|table| store.definition(&table.name)).transpose();
+        self.ask(source, |store| Ok(ask(store))).ok().flatten()?.ok()
     }
 
     pub fn locked_destination(&self, store: &SourceName, table: &TableName) -> Option<Existing> {

@@ -43,7 +43,7 @@ pub use options::{Log, Options};
 pub use own_files::draft_of;
 pub use paths::Paths;
 pub use powerbi::Bound;
-pub use query::{Body, Query, Scope, steps_of};
+pub use query::{Body, ModelColumn, Query, Scope, steps_of};
 
 use crate::diagnostic::Diagnostic;
 use crate::syntax::Sources;

@@ -73,9 +73,18 @@ pub struct Query {
     pub findings: Vec<Diagnostic>,
     /// What Fabric refuses in its settings.
     pub refusals: Vec<Diagnostic>,
-    /// The columns that a model loads from it, each by the name that the M must give it.
-    pub model_columns: Vec<(String, Span)>,
+    /// The columns that a model loads from it.
+    pub model_columns: Vec<ModelColumn>,
     pub(super) named: OnceCell<Vec<usize>>,
+}
+
+#[derive(Clone)]
+pub struct ModelColumn {
+    pub table: String,
+    pub name: String,
+    /// The name that the M must give it.
+    pub source: String,
+    pub span: Span,
 }
 
 #[derive(Clone)]
@@ -169,6 +178,10 @@ impl Project {
         let called = self.scopes.iter().enumerate().filter(|(_, scope)| scope.known_as.contains(&name));
         // A dataflow that reads its own tables gets those of its last refresh, which its M does not tell.
         called.max_by_key(|(_, scope)| shared(scope)).map(|(at, _)| at).filter(|at| *at != from)
+    }
+
+    pub fn is_in_dataflow(&self, query: &Query) -> bool {
+        !self.scopes[query.scope].known_as.is_empty()
     }
 
     pub fn place(&self, span: Span) -> Option<Place> {

@@ -20,7 +20,7 @@ const ENGINES: &[(&str, Role, Needs)] = &[
 ];
 
 /// What a test may need that is no engine.
-const TOOLS: &[&str] = &["Azurite", "Kusto", "PostgresTls", "Python"];
+const TOOLS: &[&str] = &["Azurite", "Browser", "Kusto", "PostgresTls", "Python"];
 
 const REQUIRE_SERVERS: &str = "PQFOLD_TEST_REQUIRE_SERVERS";
 

@@ -67,10 +67,11 @@ impl<'a> Object<'a> {
     }
 
     /// The name under which a column that is loaded from M is read. A calculated one has none.
-    fn source_column(self) -> Option<(String, Span)> {
+    fn column_of(self, table: &str) -> Option<super::ModelColumn> {
         let is_data = self.node.text("type").is_none_or(|kind| kind.eq_ignore_ascii_case("data"));
-        let name = self.node.text("sourceColumn").filter(|_| is_data && self.node.expression().is_none())?;
-        Some((name.to_owned(), self.span()))
+        let source = self.node.text("sourceColumn").filter(|_| is_data && self.node.expression().is_none())?;
+        let (table, name) = (table.to_owned(), self.node.name.clone());
+        Some(super::ModelColumn { table, name, source: source.to_owned(), span: self.span() })
     }
 
     fn all(self, keyword: &'a str) -> impl Iterator<Item = Object<'a>> {
@@ -233,7 +234,7 @@ impl Reader<'_> {
     fn add_table(&mut self, parts: &[Object]) {
         let Some(table) = parts.first().copied() else { return };
         let (name, all) = (&table.node.name, |keyword| parts.iter().flat_map(move |part| part.all(keyword)));
-        let columns: Vec<(String, Span)> = all("column").filter_map(Object::source_column).collect();
+        let columns: Vec<_> = all("column").filter_map(|column| column.column_of(name)).collect();
         // The policy's expression is what the service runs, whatever partitions it has made so far.
         let policy = all("refreshPolicy").next();
         if let Some((policy, m)) = policy.and_then(|policy| Some((policy, policy.node.child("sourceExpression")?))) {
