@@ -41,6 +41,7 @@ mod report;
 mod runtime;
 mod sql;
 mod syntax;
+mod testing;
 mod value;
 mod workspace;
 

@@ -94,7 +94,8 @@ pub fn run(arguments: &Arguments, flags: &Flags) -> Outcome {
     let format = arguments.format()?;
     let target = arguments.target.as_ref().or(arguments.query.as_ref());
     let options = flags.options(target.cloned().as_slice())?;
-    let session = Session::open(&Options { no_fold: arguments.no_fold, ..options })?;
+    let session =
+        Session::open(&Options { no_fold: arguments.no_fold, expression: arguments.expression.clone(), ..options })?;
     let value = match &arguments.expression {
         Some(expression) => session.evaluate(expression)?,
         None => session.query(&chosen(&session, arguments.query.as_deref())?)?,

@@ -18,8 +18,8 @@ pub struct Flags {
     /// Set a parameter query
     #[arg(long = "param", global = true, value_name = "NAME=VALUE")]
     parameters: Vec<String>,
-    /// Replace a query with an M or data file
-    #[arg(long = "bind", global = true, value_name = "QUERY=FILE")]
+    /// Replace a query, a step, a source table or a call with an M or data file
+    #[arg(long = "bind", global = true, value_name = "NAME=FILE")]
     bindings: Vec<String>,
     /// Stop after this long
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
@@ -46,9 +46,16 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).ok_or("give a number of seconds above 0")
 }
 
+/// At the first `=`, unless that is inside the call which the argument starts with.
+fn split(argument: &str) -> Option<(&str, &str)> {
+    let (name, value) = argument.split_once('=')?;
+    let call = argument.rfind(")=").filter(|_| name.matches('(').count() > name.matches(')').count());
+    Some(call.map_or((name, value), |at| (&argument[..=at], &argument[at + 2..])))
+}
+
 /// The error does not repeat the argument, which may be a secret.
 fn pairs<T: for<'a> From<&'a str>>(arguments: &[String], form: &str) -> Result<Vec<(String, T)>, Problem> {
-    let pair = |argument: &String| argument.split_once('=').map(|(name, value)| (name.to_owned(), value.into()));
+    let pair = |argument: &String| split(argument).map(|(name, value)| (name.to_owned(), value.into()));
     let pairs: Option<_> = arguments.iter().map(pair).collect();
     pairs.ok_or_else(|| Diagnostic::usage("an `=` is missing").help(format!("Write it as {form}.")).into())
 }
@@ -61,7 +68,7 @@ impl Flags {
             project: self.project.clone().or_else(|| Options::find_project(&std::env::current_dir().ok()?)),
             targets: targets.to_vec(),
             parameters: pairs(&self.parameters, "--param NAME=VALUE")?,
-            bindings: pairs(&self.bindings, "--bind QUERY=FILE")?,
+            bindings: pairs(&self.bindings, "--bind NAME=FILE")?,
             now: self.now.clone(),
             timezone: self.timezone.clone(),
             culture: self.culture.clone(),

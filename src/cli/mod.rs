@@ -27,6 +27,7 @@ mod sink;
 mod snapshot;
 mod sql;
 mod status;
+mod test;
 mod verify;
 mod workflow;
 
@@ -70,6 +71,7 @@ enum Command {
     Sql(sql::Arguments),
     Explain(explain::Arguments),
     Check(check::Arguments),
+    Test(test::Arguments),
     Snapshot(snapshot::Arguments),
     Lock(lock::Arguments),
     Graph(graph::Arguments),
@@ -126,6 +128,7 @@ fn run(Cli { command, flags }: Cli) -> Outcome {
         Some(Command::Sql(arguments)) => sql::run(&arguments, &flags),
         Some(Command::Explain(arguments)) => explain::run(&arguments, &flags),
         Some(Command::Check(arguments)) => check::run(&arguments, &flags),
+        Some(Command::Test(arguments)) => test::run(&arguments, &flags),
         Some(Command::Snapshot(arguments)) => snapshot::run(&arguments, &flags),
         Some(Command::Lock(arguments)) => lock::run(&arguments, &flags),
         Some(Command::Init(arguments)) => init::run(&arguments, &flags),

@@ -14,10 +14,12 @@ use crate::sql::probe::Probe;
 use crate::value::{Failure, FailureKind, print};
 
 /// M's functions, with those of every connector.
-pub static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
+pub static LIBRARY: LazyLock<Library> = LazyLock::new(|| Library::with(functions()));
+
+fn functions() -> impl Iterator<Item = &'static Definition> {
     let of_services = SERVICES.iter().flat_map(|service| service.functions);
-    Library::with(sources().flat_map(|sources| sources.functions).chain(of_services))
-});
+    sources().flat_map(|sources| sources.functions).chain(of_services)
+}
 
 fn urls() -> impl Iterator<Item = &'static Urls> {
     CONNECTORS.iter().filter_map(|connector| connector.urls.as_ref())
@@ -146,6 +148,16 @@ pub fn named_language(source: &SourceName, stated: Option<Dialect>) -> Language 
 /// Whether a function leads to a database, and so to tables over which a query can fold.
 pub fn is_database_function(name: &str) -> bool {
     name != super::fabric::LAKEHOUSES && sources().flat_map(|sources| sources.functions).any(|own| own.name() == name)
+}
+
+/// Whether a function reaches a server, a database file or the web.
+pub fn is_connector_function(name: &str) -> bool {
+    functions().any(|own| own.name() == name)
+}
+
+/// Whether some engine's tables in this schema go by their bare names.
+pub fn is_default_schema(name: &str) -> bool {
+    sources().any(|sources| sources.kind.is_some_and(|kind| kind.default_schema == Some(name)))
 }
 
 fn takes_database(function: &Definition) -> bool {

@@ -1168,6 +1168,45 @@ codes! {
         MissingColumn = "model::missing_column",
     }
 
+    "Tests" {
+        /// A [test](unit-tests.md) has reached a source that its `given` does not replace. A test opens no connection,
+        /// and its queries read no file.
+        ///
+        /// ```text
+        /// # tests/Example.test.pq
+        /// [actual = Customers[Name], expected = {"Ash"}]
+        /// $ pqfold test Example
+        /// ```
+        ///
+        /// **Fix:** Give the source, under the name that the help shows.
+        ///
+        /// ```text
+        /// # tests/Example.test.pq
+        /// [given = [#"dbo.Customers" = #table({"Name", "Active"}, {{"ash", true}})],
+        /// actual = Customers[Name], expected = {"Ash"}]
+        /// $ pqfold test Example
+        /// ```
+        NotGiven = "test::not_given",
+
+        /// A case of a [test](unit-tests.md) is wrongly written.
+        ///
+        /// ```text
+        /// # tests/Example.test.pq
+        /// [actual = 1 + 1, expect = 2]
+        /// $ pqfold test Example
+        /// ```
+        ///
+        /// **Fix:** Give it `actual`, and either `expected` or `error`. Each name in `given` must be a query, a
+        /// parameter, a step, or a table or a call that some query names.
+        ///
+        /// ```text
+        /// # tests/Example.test.pq
+        /// [actual = 1 + 1, expected = 2]
+        /// $ pqfold test Example
+        /// ```
+        InvalidTest = "test::invalid",
+    }
+
     "Lock file and snapshots" {
         /// `pqfold.lock` is damaged, for example by a merge conflict, or was written by a newer release of pqfold.
         ///

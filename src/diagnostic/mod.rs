@@ -163,6 +163,7 @@ impl From<&Failure> for Diagnostic {
             FailureKind::NeedsData => Code::NeedsData,
             FailureKind::NeedsSchema => Code::NeedsSchema,
             FailureKind::Unsupported => Code::Unsupported,
+            FailureKind::NotGiven => Code::NotGiven,
             FailureKind::Settings => Code::Settings,
             FailureKind::Store | FailureKind::Duplicate | FailureKind::Transient | FailureKind::InDoubt => Code::Store,
             FailureKind::BrokenQuery(_) => Code::Syntax,

@@ -35,7 +35,19 @@ pub fn evaluate(expr: &Expr, globals: &dyn Globals) -> Result<Value> {
 }
 
 pub fn prepare(expr: &Expr, globals: &dyn Globals) -> Steps {
-    let code = Rc::new(resolve::resolve(expr, globals));
+    prepare_replacing(expr, globals, Vec::new())
+}
+
+/// With other values for the steps at some positions.
+pub fn prepare_replacing(expr: &Expr, globals: &dyn Globals, replaced: Vec<(usize, Lazy)>) -> Steps {
+    let mut code = resolve::resolve(expr, globals);
+    if let Code::Let { bindings, .. } = &mut code {
+        for (position, value) in replaced {
+            let unit = code::Unit { captures: Vec::new(), body: Code::Global(value, crate::syntax::Span::NONE) };
+            bindings[position] = code::Deferred::Unit(Rc::new(unit));
+        }
+    }
+    let code = Rc::new(code);
     let mut frame = Frame::default();
     if let Code::Let { bindings, .. } = &*code {
         frame.bind(bindings);

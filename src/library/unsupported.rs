@@ -71,8 +71,9 @@ pub(super) fn looks_like_connector(name: &str) -> bool {
 }
 
 pub(super) fn error(name: &str, span: Span) -> Error {
-    let failure = Failure::new(FailureKind::Unsupported, format!("pqfold does not support {name}."))
-        .with_help("To run the steps after it, put a sample in the query's place with [bindings] or --bind.");
+    let failure = Failure::new(FailureKind::Unsupported, format!("pqfold does not support {name}.")).with_help(
+        "To run the steps after it, put a sample in the place of its table or its step with [bindings] or --bind.",
+    );
     Error::from(failure).at(span)
 }
 

@@ -115,8 +115,9 @@ impl Relation {
     }
 
     pub fn from_value(value: &Value) -> Result<Relation> {
-        let source: Rc<dyn Any> = value.as_table()?.0.clone();
-        source.downcast().map(Relation).map_err(|_| Error::expected("a table", value))
+        let table = value.as_table()?;
+        let source: Rc<dyn Any> = table.0.clone();
+        source.downcast().map(Relation).or_else(|_| table.confirm().and(Err(Error::expected("a table", value))))
     }
 
     pub fn with_navigator(&self, navigator: impl Navigator + 'static) -> Relation {

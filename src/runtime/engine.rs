@@ -18,6 +18,7 @@ use crate::plan::catalog::{
 };
 use crate::plan::{ColumnId, Description, Engine, Mode, NativeQuery, Plan, rewrite};
 use crate::value::{Batches, Error, FailureKind, Result};
+use crate::workspace::{Bindable, Binding, Mentions, is_ending_of};
 
 #[derive(Clone)]
 pub enum Purpose {
@@ -97,6 +98,22 @@ impl ProjectEngine {
         self.refused.take()
     }
 
+    /// A bound table is replaced where a key names it. Reached in another way, it must not give its real rows.
+    fn refuse_if_bound(&self, source: &SourceName, table: &TableName) -> Result<()> {
+        // A stand-in may have no schemas, and a server may take a name in any letter case.
+        let schema = table.schema.as_deref().or(source.default_schema()).map(|schema| format!("{schema}."));
+        let path = format!("{source}.{}{}", schema.unwrap_or_default(), table.name).to_lowercase();
+        let is_bypassed = |binding: &&Binding| match &binding.target {
+            Bindable::Name(name) if is_ending_of(&path, &name.to_lowercase()) => {
+                !matches!(source, SourceName::Connection(_)) && !Mentions::of(binding.expr()).may_have(&binding.target)
+            }
+            _ => false,
+        };
+        let Some(binding) = self.project.bindings.iter().find(is_bypassed) else { return Ok(()) };
+        let message = format!("{} is bound, but this step reaches it without naming it so in a key.", binding.name);
+        Err(Error::failure(FailureKind::Settings, message).with_help("Bind this step too, as in Orders/Source."))
+    }
+
     /// The language that the M names, in the flavor that the settings, the lock file or the host name give.
     fn named_language(&self, name: &SourceName) -> Option<Language> {
         let described_by = self.schemas.as_ref().and_then(|schemas| schemas.known_dialect(name)?.dialect());
@@ -163,6 +180,7 @@ impl Engine for ProjectEngine {
         if let Some(description) = self.described.borrow().get(&key) {
             return Ok(description.clone());
         }
+        self.refuse_if_bound(source, table)?;
         self.named_tables.borrow_mut().insert(key.clone());
         let description = match &self.schemas {
             Some(schemas) => schemas.describe(source, table, self.named_language(source))?,

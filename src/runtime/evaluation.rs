@@ -6,6 +6,7 @@ use std::rc::{Rc, Weak};
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
+use super::bindings::Replacement;
 use super::host::ScopeHost;
 use super::reads::{Read, Reads, Recorded};
 use super::{OpenProject, ProjectEngine, Purpose};
@@ -15,7 +16,7 @@ use crate::eval::{self, Globals, Steps};
 use crate::library::{self, Context};
 use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Name};
 use crate::value::error::nearest;
-use crate::value::{Error, FailureKind, Lazy, Record, Result, Value, guard, print};
+use crate::value::{Binary, Error, FailureKind, Lazy, Record, Result, Value, guard, print};
 use crate::workspace::{Body, Meaning, Query, Scope, parse_expression};
 
 /// A new one starts from scratch, with the same "now" and the same open stores.
@@ -29,7 +30,17 @@ pub struct Evaluation {
     contexts: Vec<Context>,
     prepared: Vec<OnceCell<Steps>>,
     substitutes: RefCell<HashMap<usize, Lazy>>,
-    this: Weak<Evaluation>,
+    pub(super) replacements: RefCell<Vec<Rc<Replacement>>>,
+    pub(super) this: Weak<Evaluation>,
+}
+
+/// Where M is written, which decides whether bindings apply to it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    Query,
+    Test,
+    /// In a file that replaces a step, a table or a call. It sees the real ones.
+    Binding,
 }
 
 /// The names that one query, or an expression in no query, can see.
@@ -37,6 +48,7 @@ struct Names<'a> {
     evaluation: &'a Evaluation,
     scope: usize,
     from: Option<&'a Query>,
+    origin: Origin,
 }
 
 impl Evaluation {
@@ -60,6 +72,7 @@ impl Evaluation {
             reads: reads.clone(),
             prepared: project.queries.iter().map(|_| OnceCell::new()).collect(),
             substitutes: RefCell::default(),
+            replacements: RefCell::new(project.bindings.iter().map(Replacement::of).collect()),
             this: this.clone(),
         })
     }
@@ -70,7 +83,11 @@ impl Evaluation {
 
     /// The names that an expression sees in a scope, as if it were written in the query `from`.
     pub fn globals<'a>(&'a self, scope: usize, from: Option<&'a Query>) -> impl Globals + 'a {
-        Names { evaluation: self, scope, from }
+        self.names(scope, from, Origin::Query)
+    }
+
+    pub fn names<'a>(&'a self, scope: usize, from: Option<&'a Query>, origin: Origin) -> impl Globals + 'a {
+        Names { evaluation: self, scope, from, origin }
     }
 
     /// The query's own value, even if others get a substitute.
@@ -83,7 +100,10 @@ impl Evaluation {
             let prepare = |expr: &Expr| eval::prepare(expr, &self.globals(query.scope, Some(query)));
             let result = match &query.body {
                 Body::M(expr) => match self.project.blank_parameter(query) {
-                    None => return prepare(expr),
+                    None => {
+                        let globals = self.globals(query.scope, Some(query));
+                        return eval::prepare_replacing(expr, &globals, self.replaced_steps(query));
+                    }
                     Some(Some(default)) => prepare(default).result,
                     Some(None) => {
                         let kind =
@@ -108,14 +128,7 @@ impl Evaluation {
                         _ => value.into(),
                     }
                 }
-                Body::Data(file) => {
-                    let (file, context) = (file.clone(), self.context(query.scope).clone());
-                    let (reads, project) = (self.reads.clone(), self.project.clone());
-                    Lazy::new(move || {
-                        reads.record(Read::OtherFiles);
-                        super::bound_file::read(&file, &context, &project.options)
-                    })
-                }
+                Body::Data(file) => self.data_file(file, query.scope),
                 // Not an M error, or a `try` could load its fallback in place of a query with a typing slip.
                 Body::Broken(problem) => {
                     failing(Error::failure(FailureKind::BrokenQuery(query.index), problem.to_string()))
@@ -142,16 +155,28 @@ impl Evaluation {
         self.project.diagnose(error).into()
     }
 
-    fn later(&self, compute: impl Fn(&Evaluation) -> Result<Value> + 'static) -> Lazy {
+    pub fn later(&self, compute: impl Fn(&Evaluation) -> Result<Value> + 'static) -> Lazy {
         let this = self.this.clone();
-        Lazy::new(move || match this.upgrade() {
-            Some(this) => compute(&this),
-            None => Err(Error::failure(FailureKind::Interrupted, "The evaluation that made this value has ended.")),
+        Lazy::new(move || compute(&*Evaluation::upgrade(&this)?))
+    }
+
+    pub(super) fn upgrade(this: &Weak<Evaluation>) -> Result<Rc<Evaluation>> {
+        let ended = || Error::failure(FailureKind::Interrupted, "The evaluation that made this value has ended.");
+        this.upgrade().ok_or_else(ended)
+    }
+
+    /// The value of a data file that is bound.
+    pub(super) fn data_file(&self, file: &Binary, scope: usize) -> Lazy {
+        let (file, context) = (file.clone(), self.context(scope).clone());
+        let (reads, project) = (self.reads.clone(), self.project.clone());
+        Lazy::new(move || {
+            reads.record(Read::OtherFiles);
+            super::bound_file::read(&file, &context, &project.options)
         })
     }
 
     /// Offline, what takes the place of a connector or a table function that pqfold lacks.
-    fn stand_in(&self, scope: usize, name: &Name) -> Option<Value> {
+    pub(super) fn stand_in(&self, scope: usize, name: &Name) -> Option<Value> {
         if self.engine.schemas.is_none() || LIBRARY.find(&name.text).is_some() {
             return None;
         }
@@ -232,6 +257,7 @@ impl Globals for Names<'_> {
     fn lookup(&self, name: &Name) -> Lazy {
         let (evaluation, scope) = (self.evaluation, self.scope);
         let known = self.query(evaluation.project.meaning(scope, self.from, &name.text), name);
+        let known = known.or_else(|| evaluation.intercepted(scope, name, self.origin));
         let known = known.or_else(|| evaluation.stand_in(scope, name).map(Lazy::from));
         let known = known.or_else(|| library::lookup(&name.text, name.span, evaluation.context(scope)).map(Lazy::from));
         known.unwrap_or_else(|| {

@@ -35,6 +35,10 @@ impl BinarySource for Unreadable {
     }
 }
 
+pub(super) fn unreadable(name: &str, error: Error) -> Binary {
+    Binary::from_source(Unreadable { name: name.to_owned(), error })
+}
+
 fn not_read(name: &str) -> Error {
     Error::failure(
         FailureKind::NeedsData,
@@ -44,7 +48,7 @@ fn not_read(name: &str) -> Error {
 
 impl ScopeHost {
     fn is_offline(&self) -> bool {
-        self.engine.schemas.is_some()
+        self.engine.schemas.is_some() || self.engine.project.options.is_test
     }
 
     /// Where to read what the M calls `written`. Offline, what is absent and what is out of
@@ -79,7 +83,7 @@ impl Host for ScopeHost {
     fn file(&self, path: &str) -> Result<Binary> {
         Ok(match self.locate(path, Paths::help) {
             Ok(found) => local::file(found, path),
-            Err(error) => Binary::from_source(Unreadable { name: path.to_owned(), error }),
+            Err(error) => unreadable(path, error),
         })
     }
 

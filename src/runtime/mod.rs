@@ -1,6 +1,9 @@
 //! Evaluates a [`Project`]: its stores, and the [`Evaluation`] that joins its queries to the evaluator.
 
+mod bindings;
+mod bound_call;
 mod bound_file;
+mod bound_table;
 mod diagnose;
 mod engine;
 mod evaluation;
@@ -19,7 +22,7 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 pub use engine::{ProjectEngine, Purpose};
-pub use evaluation::Evaluation;
+pub use evaluation::{Evaluation, Origin};
 pub use fetch::cells_of;
 pub use reads::{Mark, Read};
 pub use schemas::{Lookup, Schemas, WhyAssumed};

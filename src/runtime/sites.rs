@@ -18,6 +18,7 @@ pub(super) type Sites = RefCell<IndexMap<String, Arc<Site>>>;
 impl OpenProject {
     /// Every evaluation shares it, and so its replies. Its variables are read now; it sends nothing.
     pub fn site(&self, source: &SourceName) -> Result<Arc<Site>, Failure> {
+        self.refuse_in_test(source)?;
         let answering = self.connections.answering(source);
         let Some((name, settings)) = answering.and_then(|it| Some((&it.name, it.web.as_ref()?))) else {
             // A reply links to its next page by where the service really is.

@@ -18,6 +18,7 @@ impl OpenProject {
     /// The store behind a source, which every evaluation shares. Its URL's variables are read now; it
     /// connects when it is used.
     pub fn store(&self, source: &SourceName) -> Result<Arc<dyn Store>, Failure> {
+        self.refuse_in_test(source)?;
         let connection = self.connections.answering(source);
         let name = match (connection, source) {
             (_, SourceName::Web { .. }) => source.clone(),
@@ -51,6 +52,15 @@ impl OpenProject {
         };
         self.stores.borrow_mut().insert(name, store.clone());
         Ok(store)
+    }
+
+    pub(super) fn refuse_in_test(&self, source: &SourceName) -> Result<(), Failure> {
+        if !self.options.is_test {
+            return Ok(());
+        }
+        Err(Failure::new(FailureKind::NotGiven, format!("The source {source} is not given.")).with_help(
+            "A test reads no source. Give the step that reads it, as in given = [#\"Orders/Source\" = ...].",
+        ))
     }
 
     /// Has a store that is already open answer a connection, in place of its `url`.

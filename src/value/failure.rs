@@ -20,6 +20,8 @@ pub enum FailureKind {
     NeedsSchema,
     /// A connector or a function that pqfold lacks.
     Unsupported,
+    /// A test has reached a source that it does not give.
+    NotGiven,
     /// The settings are wrong or incomplete.
     Settings,
     /// The query at this position in the project cannot be read or parsed.

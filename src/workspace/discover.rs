@@ -6,6 +6,7 @@ use std::rc::Rc;
 use foldhash::HashSet;
 
 use super::paths::outside;
+use super::search::is_test_file;
 use super::{Body, DamagedFile, Paths, Query, SETTINGS_FILE, Scope, fabric, items, packed, powerbi};
 use crate::connectors::LIBRARY;
 use crate::diagnostic::{Code, Diagnostic, Place, Problem};
@@ -137,7 +138,7 @@ impl Finder {
     }
 
     fn add_file(&mut self, path: &Path) {
-        if self.is_new(path) {
+        if !is_test_file(path) && self.is_new(path) {
             self.add_document(path, 0);
         }
     }

@@ -6,12 +6,13 @@ use std::rc::Rc;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use indexmap::IndexSet;
 
-use super::discover::{Finder, is_m_file, is_skipped};
+use super::discover::{Finder, is_m_file};
 use super::items::ends_in;
 use super::load::read_settings;
 use super::powerbi::formatting::{format_gen1, format_tmdl};
+use super::search::is_test_file;
 use super::settings::Settings;
-use super::{Files, Options, Paths, SETTINGS_FILE, powerbi};
+use super::{Files, Options, Paths, powerbi};
 use crate::diagnostic::{Code, Diagnostic, Problem};
 use crate::format::{self, FormatError};
 use crate::syntax::{self, FileId, Sources, Span, SyntaxError};
@@ -62,20 +63,10 @@ impl Formatting<'_> {
                 let help = "It formats .pq, .pqm, .m and .tmdl files, and Gen1 dataflows.";
                 return Err(Diagnostic::usage(format!("pqfold cannot format {}", named.display())).help(help).into());
             }
-            let in_project = files.project_of(&start).is_some();
-            let unlisted = files.walk(&start, |entry| {
-                let is_other_project = || in_project && files.has_file(&entry.join(SETTINGS_FILE));
-                if entry != start && (is_skipped(entry) || files.is_link(entry) || is_other_project()) {
-                    return false;
-                }
-                if files.has_file(entry) && holds_m(entry) {
-                    found.insert(entry.to_owned());
-                }
-                true
-            });
-            if let Some((folder, error)) = unlisted.first() {
-                return Err(Diagnostic::file("list", finder.paths.shown(folder), error).into());
-            }
+            found.extend(finder.paths.search(&start, holds_m)?);
+        }
+        if options.targets.is_empty() && settings.queries.is_some() {
+            found.extend(finder.paths.search(root, is_test_file)?);
         }
         let named = found.into_iter().map(|path| (finder.paths.shown(&path), path));
         let kept = named.filter(|(name, path)| !(path.starts_with(root) && settings.excludes(name)));

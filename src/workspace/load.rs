@@ -83,7 +83,7 @@ impl Project {
                 keys.value.apply(&query.name, &mut query.settings)?;
             }
         }
-        binding::apply(&mut finder, &root, &settings, options)?;
+        let bindings = binding::apply(&mut finder, &root, &settings, options)?;
         let selected = targets::selection(&mut finder, &targets)?;
 
         let Finder { sources, paths, scopes, queries, damaged, item_names, addresses, passed_over, .. } = finder;
@@ -97,6 +97,7 @@ impl Project {
             sources: Rc::new(sources),
             scopes,
             damaged,
+            bindings,
             passed_over: passed_over.into_iter().map(|(_, warning)| warning).collect(),
             paths,
             timezone,

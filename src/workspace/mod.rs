@@ -1,5 +1,6 @@
 //! What the user's files say: settings, queries, dataflows and models, read into a [`Project`].
 
+mod bindable;
 mod binding;
 mod connections;
 mod damaged_files;
@@ -21,6 +22,7 @@ mod paths;
 mod powerbi;
 mod query;
 mod quoting;
+mod search;
 mod select;
 pub mod settings;
 mod targets;
@@ -33,6 +35,8 @@ use std::rc::Rc;
 
 use chrono_tz::Tz;
 
+pub use bindable::{Bindable, Mentions, is_ending_of};
+pub use binding::Binding;
 pub use connections::{Connections, Proposal};
 pub use damaged_files::DamagedFile;
 pub use discover::parse_expression;
@@ -68,6 +72,8 @@ pub struct Project {
     damaged: Vec<DamagedFile>,
     /// Warnings of the files that a search of the targets met, and that may hold queries which cannot be read.
     pub passed_over: Vec<Diagnostic>,
+    /// Those of steps, tables and calls.
+    pub bindings: Vec<Binding>,
     pub connections: Connections,
     pub paths: Paths,
     pub timezone: Tz,

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use sha2::{Digest, Sha256};
 
-use super::{Body, Project, Query, literal, select};
+use super::{Bindable, Body, Project, Query, literal, select};
 use crate::connectors::LIBRARY;
 use crate::syntax::ast::{Expr, ExprKind, Name};
 use crate::syntax::{self, TokenClass};
@@ -83,6 +83,9 @@ impl Project {
             let Some(expr) = query.expr() else { return Vec::new() };
             let free = syntax::free_names(expr);
             let mut named = self.named_in(query, expr, &free);
+            for bound in self.bindings_in(query).iter().filter_map(|binding| binding.expr()) {
+                named.extend(self.named_in(query, bound, &syntax::free_names(bound)));
+            }
             if free.iter().any(|name| matches!(&*name.text, "#shared" | "#sections")) {
                 named.extend(self.queries.iter().filter(|other| other.scope == query.scope).map(|other| other.index));
             }
@@ -116,9 +119,16 @@ impl Project {
         add(self.culture(query.scope).name());
         let mut reached = self.reached_by(query);
         reached[1..].sort_by(|left, right| left.id.cmp(&right.id));
-        for query in reached {
-            add(&query.name);
-            match &query.body {
+        // The M may compute the name of a bound table, so each name counts.
+        let unplaced = self.bindings.iter().filter(|binding| !matches!(binding.target, Bindable::Step(..)));
+        unplaced.for_each(|binding| add(&binding.name));
+        let parts = reached.iter().flat_map(|query| {
+            let bound = self.bindings_in(query).into_iter().map(|binding| (&binding.name, &binding.body));
+            [(&query.name, &query.body)].into_iter().chain(bound).map(move |(name, body)| (query, name, body))
+        });
+        for (query, name, body) in parts {
+            add(name);
+            match body {
                 Body::M(expr) => {
                     let text = self.sources.snippet(expr.span).unwrap_or_default();
                     for (class, range) in syntax::tokens(&text).filter(|(class, _)| *class != TokenClass::Comment) {

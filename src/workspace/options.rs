@@ -20,7 +20,7 @@ pub struct Options {
     pub targets: Vec<String>,
     /// Names of parameter queries, and values that are read as each parameter's type.
     pub parameters: Vec<(String, String)>,
-    /// Names of queries, and the M or data files that replace them.
+    /// Names of queries, steps, source tables or calls, and the M or data files that replace them.
     pub bindings: Vec<(String, PathBuf)>,
     /// The moment to take for now, in ISO 8601. Without an offset it is in `timezone`.
     pub now: Option<String>,
@@ -51,6 +51,10 @@ pub struct Options {
     pub on_warning: Option<Log>,
     /// Whether a target may be a workbook without queries, as an earlier version of one in git may be.
     pub(crate) accepts_data: bool,
+    /// Whether the run is `pqfold test`, which reaches no source.
+    pub(crate) is_test: bool,
+    /// M that will be evaluated, and may name a table or a call that is bound.
+    pub(crate) expression: Option<String>,
     /// The id of the query that is being timed, and since when, for another thread to watch.
     pub(crate) timing: Arc<Mutex<Option<(String, Instant)>>>,
 }

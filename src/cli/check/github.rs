@@ -7,12 +7,12 @@ use crate::cli::workflow::{Escape, defused};
 use crate::diagnostic::{Problem, Severity};
 
 /// Keeps a text on its line, where it cannot start a command of its own, in the old syntax either.
-fn data(text: &str) -> String {
+pub fn data(text: &str) -> String {
     let line = text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     defused(&output::inert(&line), Escape::Space).into_owned()
 }
 
-fn property(text: &str) -> String {
+pub fn property(text: &str) -> String {
     data(text).replace(':', "%3A").replace(',', "%2C")
 }
 

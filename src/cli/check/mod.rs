@@ -1,6 +1,6 @@
 //! `pqfold check`.
 
-mod github;
+pub(super) mod github;
 mod sarif;
 mod text;
 
@@ -87,13 +87,13 @@ pub fn run(arguments: &Arguments, flags: &Flags) -> Outcome {
 }
 
 /// Code hosts want paths from the top of the repository, which may lie above the project.
-struct Repository {
+pub(super) struct Repository {
     top: PathBuf,
     project: PathBuf,
 }
 
 impl Repository {
-    fn of(project: &Path) -> Repository {
+    pub fn of(project: &Path) -> Repository {
         let top = <dyn Files>::repository_of(&Disk, project).map(Path::to_owned);
         let current = || Disk.canonical(Path::new(".")).filter(|folder| project.starts_with(folder));
         Repository { top: top.or_else(current).unwrap_or_else(|| project.to_owned()), project: project.to_owned() }
@@ -101,7 +101,11 @@ impl Repository {
 
     /// The file that a diagnostic of `query` is about. It is absolute if it is outside the repository.
     fn path(&self, query: &QueryCheck, diagnostic: &Diagnostic) -> String {
-        let file = self.project.join(diagnostic.place.as_ref().map_or(query.file.as_str(), |place| &place.file));
+        self.file(diagnostic.place.as_ref().map_or(query.file.as_str(), |place| &place.file))
+    }
+
+    pub fn file(&self, in_project: &str) -> String {
+        let file = self.project.join(in_project);
         file.strip_prefix(&self.top).unwrap_or(&file).to_string_lossy().replace(MAIN_SEPARATOR, "/")
     }
 }

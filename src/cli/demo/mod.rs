@@ -14,16 +14,19 @@ use crate::workspace::Options;
 const FOLDER: &str = "pqfold-demo";
 const DATABASE: &str = "shop.db";
 
-const FILES: [(&str, &str); 4] = [
+const FILES: [(&str, &str); 6] = [
     ("pqfold.toml", include_str!("pqfold.toml")),
     ("queries/Orders.pq", include_str!("Orders.pq")),
     ("queries/Customers.pq", include_str!("Customers.pq")),
     ("queries/RevenueByCountry.pq", include_str!("RevenueByCountry.pq")),
+    ("tests/Orders.test.pq", include_str!("Orders.test.pq")),
+    ("tests/RevenueByCountry.test.pq", include_str!("RevenueByCountry.test.pq")),
 ];
 
 const NEXT: &str = "  \
   pqfold explain Customers           why a step does not fold
   pqfold eval RevenueByCountry       run a query
+  pqfold test                        run the tests in tests/, with no connection
   pqfold status                      the buckets that are loaded
   pqfold verify                      compare folded with local, and destination with source
   pqfold snapshot --update           record each query's SQL, so that a change shows in review
