@@ -58,6 +58,8 @@ pub struct Options {
     pub base: PathBuf,
     /// The database, if the URL names none.
     pub database: Option<String>,
+    /// For a connection that answers all the catalogs of a server, the one that the M names.
+    pub catalog: Option<String>,
     /// `None` asks the server.
     pub flavor: Option<Dialect>,
     /// For the CSV files that it writes.
@@ -78,6 +80,7 @@ impl Default for Options {
         Options {
             base: PathBuf::new(),
             database: None,
+            catalog: None,
             flavor: None,
             formulas: Default::default(),
             staging_url: None,

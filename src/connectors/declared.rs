@@ -1,6 +1,6 @@
 //! The type of a column, from the words in which a script declares it.
 
-use super::{mysql, postgres, sqlite, sqlserver};
+use super::{mysql, postgres, spark, sqlite, sqlserver};
 use crate::dialect::Dialect;
 use crate::value::DataType;
 
@@ -33,6 +33,8 @@ pub fn declared_type(dialect: Dialect, name: &str, arguments: &str) -> DataType 
             _ => with_arguments(name),
         };
         mysql::types::column(String::new(), &native, None, true).ty
+    } else if dialect.is_like(spark::dialect::SPARK) {
+        spark::types::data_type(&with_arguments(name))
     } else if dialect.is_like(sqlite::dialect::SQLITE) {
         sqlite::catalog::column(String::new(), &with_arguments(name)).ty
     } else {

@@ -57,6 +57,22 @@ pub fn open(url: &str, options: &Options) -> Result<Arc<dyn Store>> {
     }
 }
 
+/// Refuses a URL in which a slip has made a login a part of something that is shown.
+pub fn refuse_misspelt(url: &str) -> Result<()> {
+    // Its options follow a `;`, and it checks them itself.
+    let is_apart = super::spark::CONNECTOR.urls.iter().any(|urls| urls.schemes.contains(&&*scheme_of(url)));
+    if is_apart { Ok(()) } else { crate::connect::login::refuse_misspelt(url) }
+}
+
+/// Whether one connection can answer all the databases of a server, since the M or the URL is that of a cluster.
+pub fn has_catalogs(kind: &SourceKind, url: &str) -> bool {
+    let is_meant = |connector: &&&Connector| {
+        connector.sources.iter().any(|sources| sources.kind == Some(kind))
+            || connector.urls.iter().any(|urls| urls.schemes.contains(&&*scheme_of(url)))
+    };
+    CONNECTORS.iter().filter(is_meant).flat_map(|connector| connector.dialects).any(|it| it.clauses().has_catalogs)
+}
+
 /// The store of a [`SourceName::File`], whose kind is its URL's scheme.
 pub fn open_file(kind: &SourceKind, path: &str, options: &Options) -> Result<Arc<dyn Store>> {
     open(&format!("{}:{path}", kind.key), options)

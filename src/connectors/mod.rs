@@ -13,6 +13,7 @@ mod odata;
 mod postgres;
 mod services;
 mod sharepoint;
+mod spark;
 mod sqlite;
 mod sqlserver;
 mod storage;
@@ -23,7 +24,7 @@ use connector::{Connector, NonSql, Sources, Urls};
 pub use declared::declared_type;
 pub use fabric::{INCREMENTAL_DESTINATIONS, LAKEHOUSES, WAREHOUSES};
 pub use lookup::{
-    LIBRARY, begin, bind, flavors, is_connector_function, is_database_function, is_default_schema, languages,
+    LIBRARY, begin, bind, flavors, has_catalogs, refuse_misspelt, is_connector_function, is_database_function, is_default_schema, languages,
     named_language, only_appends, open, open_file, own_language, probe, server_function, server_key, server_name,
     source_in_model, stand_in_examples,
 };
@@ -38,6 +39,7 @@ static CONNECTORS: &[&Connector] = &[
     &postgres::CONNECTOR,
     &mysql::CONNECTOR,
     &sqlserver::CONNECTOR,
+    &spark::CONNECTOR,
     &kusto::CONNECTOR,
     &delta::CONNECTOR,
     &files::CONNECTOR,
@@ -60,11 +62,13 @@ pub enum DialectName {
     MySql,
     /// Azure Data Explorer and KQL databases.
     Kql,
+    /// Apache Spark, Databricks and Sail.
+    Spark,
 }
 
 impl DialectName {
     pub(crate) const ALL: &[DialectName] =
-        &[DialectName::Tsql, DialectName::Postgres, DialectName::Sqlite, DialectName::MySql, DialectName::Kql];
+        &[DialectName::Tsql, DialectName::Postgres, DialectName::Sqlite, DialectName::MySql, DialectName::Kql, DialectName::Spark];
 
     pub(crate) fn dialect(self) -> Language {
         Language::Sql(match self {
@@ -72,6 +76,7 @@ impl DialectName {
             DialectName::Postgres => postgres::dialect::POSTGRES,
             DialectName::Sqlite => sqlite::dialect::SQLITE,
             DialectName::MySql => mysql::dialect::MYSQL,
+            DialectName::Spark => spark::dialect::SPARK,
             DialectName::Kql => return Language::Own(&kusto::KQL),
         })
     }

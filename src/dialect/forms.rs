@@ -5,7 +5,7 @@ use chrono::Weekday;
 use super::fragment::{Sql, Test};
 use super::term::Term;
 use super::{RefreshSql, Syntax};
-use crate::value::{Culture, DataType, DatePart, Duration, Period, Rounding, Scalar};
+use crate::value::{Culture, DataType, DatePart, Duration, Period, Rounding, Scalar, Text};
 
 /// Where in a text another is looked for.
 #[derive(Clone, Copy, PartialEq)]
@@ -13,6 +13,19 @@ pub enum Place {
     Anywhere,
     Start,
     End,
+}
+
+/// How a text is cut at a delimiter.
+#[derive(Clone)]
+pub struct Splitting {
+    pub delimiter: Text,
+    /// Whether a quote anywhere opens a stretch in which delimiters do not count, as in CSV.
+    pub has_quotes: bool,
+    /// Whether only the first delimiter counts, or with `from_end` the last.
+    pub is_once: bool,
+    pub from_end: bool,
+    /// Whether null is one piece, null.
+    pub takes_null: bool,
 }
 
 /// A form gives M's value or fails the statement. One that gives `None` does not fold.
@@ -107,6 +120,11 @@ pub trait SqlDialect: Syntax + RefreshSql {
         None
     }
 
+    /// The nearest double, if neither a cast nor arithmetic with a double can be trusted to give it.
+    fn decimal_to_double(&self, _decimal: &Term) -> Option<Sql> {
+        None
+    }
+
     /// Fails the statement for a number that does not fit in `bits`.
     fn narrow(&self, _whole: &Term, _bits: u8) -> Option<Sql> {
         None
@@ -158,6 +176,11 @@ pub trait SqlDialect: Syntax + RefreshSql {
         None
     }
 
+    /// The last `value` that is not null, up to this row in `order`.
+    fn last_filled(&self, _value: &Sql, _order: &Sql) -> Option<Sql> {
+        None
+    }
+
     // Texts.
 
     /// `size` is the most units that the result may have.
@@ -205,6 +228,49 @@ pub trait SqlDialect: Syntax + RefreshSql {
     }
 
     fn replace(&self, _text: &Term, _old: &Term, _new: &Term, _size: u32) -> Option<Sql> {
+        None
+    }
+
+    /// The list of the pieces.
+    fn split(&self, _text: &Term, _how: &Splitting) -> Option<Term> {
+        None
+    }
+
+    // Values that are spelled as texts. A blank text is null, and one that a form cannot read fails the statement.
+
+    /// The test that the text is a whole number that is plain to read, and that number in 64 bits.
+    fn parse_integer(&self, _text: &Term) -> Option<(Sql, Sql)> {
+        None
+    }
+
+    /// As a double. Unless it `rounds`, it does not read a number of which M would keep more digits.
+    fn parse_number(&self, _text: &Term, _culture: &Culture, _rounds: bool) -> Option<Sql> {
+        None
+    }
+
+    fn parse_moment(&self, _text: &Term, _ty: DataType, _culture: &Culture) -> Option<Sql> {
+        None
+    }
+
+    // Records and lists. These terms are as they are stored, and a part of null is null.
+
+    /// `None` if it is no record.
+    fn field_names(&self, _record: &Term) -> Option<Vec<String>> {
+        None
+    }
+
+    /// One of [`SqlDialect::field_names`].
+    fn field(&self, _record: &Term, _name: &str) -> Option<Term> {
+        None
+    }
+
+    /// Counted from 0, and null after the end. `None` if it is no list.
+    fn item(&self, _list: &Term, _index: u32) -> Option<Term> {
+        None
+    }
+
+    /// What ends a `FROM` to give a row for each item, or one row if there is none; the item's place; and the item.
+    fn unnest(&self, _list: &Term, _alias: &str) -> Option<(Sql, Sql, Term)> {
         None
     }
 

@@ -7,6 +7,7 @@ pub struct Semantics {
     pub number_types: NumberTypes,
     /// Whether a decimal may have more than 38 digits and keep them all.
     pub has_unbounded_decimals: bool,
+    pub mixed_decimals: MixedDecimals,
     /// Whether the type `real` has only single precision.
     pub has_singles: bool,
     pub moments: Moments,
@@ -40,6 +41,14 @@ pub enum NumberTypes {
     ByColumn,
     /// One column may hold integers and doubles, and a decimal is not kept to its scale.
     ByValue,
+}
+
+/// How two decimals are compared that no type of 38 digits holds both of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum MixedDecimals {
+    Exact,
+    /// After decimals are dropped from one.
+    Rounded,
 }
 
 /// How dates and datetimes are stored.

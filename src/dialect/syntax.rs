@@ -20,7 +20,13 @@ pub struct Clauses {
     pub quotes: [char; 2],
     /// Without schemas, `s.t` is one name.
     pub has_schemas: bool,
+    /// With catalogs, the schema `c.s` is two names.
+    pub has_catalogs: bool,
     pub paging: Paging,
+    /// The most that a limit and an offset may add up to.
+    pub most_rows: u64,
+    /// What a window is sorted by if any order will do.
+    pub any_order: &'static str,
     pub rows: Rows,
     pub full_join: FullJoin,
     /// Whether `HAVING` takes the expressions that are grouped by.

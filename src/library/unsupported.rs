@@ -7,12 +7,12 @@ use crate::value::{Error, Failure, FailureKind, Function, Signature, Value};
 
 /// Connectors and services, of which no function is supported.
 const FAMILIES: &str = "AccessControlEntry Access Action ActiveDirectory AdoDotNet AdobeAnalytics AmazonRedshift \
-    AnalysisServices AzureCostManagement AzureStorage Cdm Cds CommonDataService Cube Databricks \
-    DatabricksMultiCloud Dataflows DB2 DeltaLake DirectQueryCapabilities DocumentDB Embedded Essbase Exchange \
+    AnalysisServices AzureCostManagement AzureStorage Cdm Cds CommonDataService Cube \
+    Dataflows DB2 DeltaLake DirectQueryCapabilities DocumentDB Embedded Essbase Exchange \
     Extension FabricAI Facebook Geography GeographyPoint Geometry GeometryPoint GoogleAnalytics GoogleBigQuery \
     GoogleSheets Graph Hdfs HdInsight Identity IdentityProvider Impala Informix ItemExpression \
     LimitClauseKind Module ODataOmitValues Odbc OleDb Oracle Pdf PowerBI PowerPlatform Python R RData \
-    RowExpression Salesforce SapBusinessWarehouse SapHana Snowflake Soda Spark SqlExpression Sybase Tables \
+    RowExpression Salesforce SapBusinessWarehouse SapHana Snowflake Soda SqlExpression Sybase Tables \
     Teradata VSTS Web WebAction WebMethod";
 
 /// Functions of families that are otherwise supported.
@@ -31,7 +31,7 @@ const WITHOUT_FOLDING: &str = "AzureResourceGraph AzureStorage DeltaLake GoogleS
     RData Web";
 
 /// Those that take SQL and do not say so in their names. A dataflow's tables are read through a database too.
-const DATABASES: &str = "AdoDotNet Dataflows Odbc OleDb PowerBI PowerPlatform Spark";
+const DATABASES: &str = "AdoDotNet Dataflows Odbc OleDb PowerBI PowerPlatform";
 
 const CUBES: &str = "AdobeAnalytics AnalysisServices Essbase GoogleAnalytics SapBusinessWarehouse";
 

@@ -152,7 +152,9 @@ impl Engine for ProjectEngine {
     fn databases(&self, kind: &'static SourceKind, server: &str) -> Result<Vec<String>> {
         let named = |database: &str| SourceName::Database { kind, server: server.into(), database: database.into() };
         let mut databases = self.project.connections.databases(kind, server);
+        let whole = self.project.connections.of_whole_server(kind, server);
         let store = match (databases.first(), &self.schemas) {
+            (_, None) if let Some(whole) = whole => self.project.store(&SourceName::Connection(whole.name.clone()))?,
             (None, Some(_)) => return Err(needs_catalog("the server's list of databases")),
             (None, None) => return Err(self.project.connections.unanswered(&named("NAME")).into()),
             (Some(_), Some(_)) => return Ok(databases),
@@ -160,7 +162,7 @@ impl Engine for ProjectEngine {
         };
         if store.language()?.is_some_and(|own| own.is_like(crate::connectors::named_language(&named(""), None))) {
             let mut others = store.databases()?;
-            others.retain(|other| self.project.connections.answering(&named(other)).is_none());
+            others.retain(|other| !databases.iter().any(|own| own.to_lowercase() == other.to_lowercase()));
             databases.extend(others);
         }
         databases.sort();

@@ -10,7 +10,7 @@ use crate::connect::{self, Store};
 use crate::plan::catalog::SourceName;
 use crate::value::{Failure, FailureKind};
 use crate::workspace::Paths;
-use crate::workspace::settings::{Connection, key};
+use crate::workspace::settings::{Connection, key, quoted};
 
 pub(super) type Stores = RefCell<HashMap<SourceName, Arc<dyn Store>>>;
 
@@ -20,7 +20,20 @@ impl OpenProject {
     pub fn store(&self, source: &SourceName) -> Result<Arc<dyn Store>, Failure> {
         self.refuse_in_test(source)?;
         let connection = self.connections.answering(source);
+        let catalog = match (connection, source) {
+            (Some(connection), SourceName::Database { kind, database, .. }) if connection.database.is_none() => {
+                let url = with_variables(&connection.url).ok();
+                if url.is_some_and(|url| !crate::connectors::has_catalogs(kind, &url)) {
+                    let message = format!("the connection `{}` has no `database`", connection.name);
+                    let help = format!("Add a line such as: database = {}", quoted(database));
+                    return Err(Failure::new(FailureKind::Settings, message).with_help(help));
+                }
+                Some(database)
+            }
+            _ => None,
+        };
         let name = match (connection, source) {
+            _ if catalog.is_some() => source.clone(),
             (_, SourceName::Web { .. }) => source.clone(),
             (Some(connection), _) => SourceName::Connection(connection.name.clone()),
             (None, SourceName::File { kind, path }) => {
@@ -43,7 +56,7 @@ impl OpenProject {
                 let message = format!("[connection.{}] is to the web, where pqfold only reads", key(&connection.name));
                 return Err(Failure::new(FailureKind::Settings, message));
             }
-            (Some(connection), _) => self.open(connection).map_err(|failure| Failure {
+            (Some(connection), _) => self.open(connection, catalog).map_err(|failure| Failure {
                 message: format!("[connection.{}]: {}", key(&connection.name), failure.message),
                 ..failure
             })?,
@@ -78,12 +91,13 @@ impl OpenProject {
         }
     }
 
-    fn open(&self, connection: &Connection) -> Result<Arc<dyn Store>, Failure> {
+    fn open(&self, connection: &Connection, catalog: Option<&String>) -> Result<Arc<dyn Store>, Failure> {
         let expanded =
-            |url: &str| with_variables(url).and_then(|url| connect::login::refuse_misspelt(&url).map(|()| url));
+            |url: &str| with_variables(url).and_then(|url| crate::connectors::refuse_misspelt(&url).map(|()| url));
         let options = connect::Options {
             staging_url: connection.staging_url.as_deref().map(expanded).transpose()?,
             database: connection.database.clone(),
+            catalog: catalog.cloned(),
             flavor: connection.flavor,
             formulas: connection.formulas,
             ..self.store_options()

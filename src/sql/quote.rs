@@ -8,9 +8,16 @@ pub fn identifier(dialect: Dialect, name: &str) -> String {
     format!("{open}{}{close}", name.replace(close, &format!("{close}{close}")))
 }
 
+pub fn schema(dialect: Dialect, schema: &str) -> String {
+    match schema.split_once('.').filter(|_| dialect.clauses().has_catalogs) {
+        Some((catalog, schema)) => format!("{}.{}", identifier(dialect, catalog), identifier(dialect, schema)),
+        None => identifier(dialect, schema),
+    }
+}
+
 pub fn table(dialect: Dialect, table: &TableName) -> String {
     match table.schema.as_ref().filter(|_| dialect.clauses().has_schemas) {
-        Some(schema) => format!("{}.{}", identifier(dialect, schema), identifier(dialect, &table.name)),
+        Some(schema) => format!("{}.{}", self::schema(dialect, schema), identifier(dialect, &table.name)),
         None => identifier(dialect, &table.to_string()),
     }
 }

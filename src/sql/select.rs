@@ -104,7 +104,7 @@ impl Select {
     pub fn row_number(&self, target: &Target, partition: &[Sql]) -> Sql {
         let mut order = self.order_keys(target, &[]);
         if order.is_empty() {
-            order.push(sql!("(SELECT NULL)"));
+            order.push(Sql::constant(target.dialect.clauses().any_order));
         }
         let mut number = match partition {
             [] => sql!("ROW_NUMBER() OVER (ORDER BY #0)", Sql::list(&order)),

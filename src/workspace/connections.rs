@@ -37,7 +37,7 @@ fn is_on(connection: &Connection, kind: &SourceKind, server: &str) -> bool {
 
 fn answer_the_same(one: &Connection, other: &Connection) -> bool {
     let agree = |one: &Option<String>, other: &Option<String>| other.as_ref().is_some_and(|other| same(one, other));
-    (agree(&one.server, &other.server) && agree(&one.database, &other.database))
+    (agree(&one.server, &other.server) && (agree(&one.database, &other.database) || one.database == other.database))
         || one.web.as_ref().zip(other.web.as_ref()).is_some_and(|(one, other)| one.web == other.web)
         || agree(&one.lakehouse, &other.lakehouse)
         || agree(&one.warehouse, &other.warehouse)
@@ -105,7 +105,7 @@ impl Connections {
         let is_item = |setting: &Option<String>, id: &str| {
             same(setting, id) || self.item_name(id).is_some_and(|name| same(setting, name))
         };
-        self.all.iter().find(|connection| match source {
+        let exact = self.all.iter().find(|connection| match source {
             SourceName::Database { kind, server, database } => {
                 is_on(connection, kind, server) && same(&connection.database, database)
             }
@@ -114,7 +114,14 @@ impl Connections {
             SourceName::FabricSql(id) => is_item(&connection.fabric_sql, id),
             SourceName::Connection(name) => connection.name == *name,
             SourceName::File { .. } | SourceName::Web { .. } => false,
-        })
+        });
+        let SourceName::Database { kind, server, .. } = source else { return exact };
+        exact.or_else(|| self.of_whole_server(kind, server))
+    }
+
+    /// The connection that names a server and no database, and so answers each of its catalogs.
+    pub fn of_whole_server(&self, kind: &SourceKind, server: &str) -> Option<&Connection> {
+        self.all.iter().find(|connection| is_on(connection, kind, server) && connection.database.is_none())
     }
 
     /// The databases of a server that some connection answers.

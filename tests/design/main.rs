@@ -159,12 +159,13 @@ fn engines_are_found_by_any_of_their_names() {
 fn no_code_outside_connectors_names_an_engine() {
     let mut named = Vec::new();
     for (file, code) in layers().iter().filter(|module| *module != "connectors").flat_map(|module| code_of(module)) {
-        // The sample project and the examples in `--help` are what a user would write.
+        // The sample project, the examples in `--help` and M's enumerations are what a user would write.
         if is_test(&file) || file.starts_with(root().join("src/cli/demo")) {
             continue;
         }
         let product = code.split("#[cfg(test)]\nmod tests {").next().unwrap();
-        let lines = product.lines().filter(|line| !line.contains("Examples:") && engine_named(line).is_some());
+        let is_exempt = |line: &str| line.contains("Examples:") || line.contains("(\"SparkProtocol.");
+        let lines = product.lines().filter(|line| !is_exempt(line) && engine_named(line).is_some());
         named.extend(lines.map(|line| format!("{}: {}", file.display(), line.trim())));
     }
     assert!(named.is_empty(), "{}", named.join("\n"));

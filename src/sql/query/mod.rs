@@ -281,6 +281,11 @@ impl Query {
         if limit.skip == 0 && limit.take.is_none() {
             return Ok(());
         }
+        let most = self.target.dialect.clauses().most_rows;
+        if limit.skip + take.unwrap_or(0) > most {
+            let message = format!("{} counts at most {most} rows in a limit", self.target.dialect);
+            return Err(step.context.refusal(Code::TooComplex, message, Span::NONE));
+        }
         if self.select.order.is_empty()
             && self.select.group.as_ref().is_none_or(|keys| !keys.is_empty())
             && take != Some(0)

@@ -2,7 +2,7 @@
 
 use super::Translator;
 use super::number::{decimal_shape, decimal_type};
-use crate::dialect::NumberTypes;
+use crate::dialect::{MixedDecimals, NumberTypes};
 use crate::dialect::fragment::{Sql, Test, sql};
 use crate::dialect::term::{EXACT_BITS, Term, UNBOUNDED};
 use crate::fold::{Code, Outcome};
@@ -105,6 +105,7 @@ impl Translator<'_> {
         let collation = self.common_collation(filled.iter().copied());
         let has_double = filled.iter().any(|term| term.ty == DataType::Double && term.constant().is_none());
         let is_typed = self.dialect().semantics().number_types == NumberTypes::ByColumn;
+        let rounds_mixed = self.dialect().semantics().mixed_decimals == MixedDecimals::Rounded;
         let may_round = |term: &Term| ty == DataType::Double && is_typed && term.ty.is_wide_decimal();
         if filled.iter().any(|term| may_round(term) && !matches!(term.ty, DataType::Decimal(Some((_, ..=4))))) {
             let message = "a SQL column that also takes doubles would round a decimal of more than 15 digits";
@@ -118,6 +119,12 @@ impl Translator<'_> {
             {
                 term.collated(collation)
             }
+            // Left to itself, the database might choose a type with fewer decimals.
+            (DataType::Decimal(Some((19.., _))), own) if rounds_mixed && own != ty => {
+                let exact = self.exact_literal(term).unwrap_or_else(|| term.sql.clone());
+                self.dialect().cast(&exact, ty)
+            }
+            (DataType::Double, DataType::Decimal(_)) if rounds_mixed && !may_round(term) => self.to_double(term).sql,
             (DataType::Decimal(_), DataType::Double) => self.exact_literal(term).unwrap_or_else(|| term.sql.clone()),
             // A key that a double would change fails the statement instead. SQLite keeps it as it is.
             (DataType::Double, DataType::Integer { .. }) if term.size > EXACT_BITS => {

@@ -6,7 +6,7 @@ use super::Translator;
 use super::number::{decimal_shape, decimal_type};
 use crate::dialect::fragment::{Sql, Test, sql};
 use crate::dialect::term::{EXACT_BITS, Shape, Term};
-use crate::dialect::{Collation, NumberTypes};
+use crate::dialect::{Collation, MixedDecimals, NumberTypes};
 use crate::fold::{Code, Outcome};
 use crate::syntax::Span;
 use crate::syntax::ast::BinaryOp;
@@ -180,8 +180,20 @@ impl Translator<'_> {
         Ok(relation.between(&first, &second))
     }
 
+    /// Whether the database would drop decimals to give a number and one of the shape `other` one type.
+    fn would_round(&self, number: &Term, other: Option<(u8, u8)>) -> bool {
+        // A 64-bit integer may count as 20 digits.
+        let whole = |(precision, scale): (u8, u8)| if (precision, scale) == (19, 0) { 20 } else { precision - scale };
+        self.dialect().semantics().mixed_decimals == MixedDecimals::Rounded
+            && decimal_shape(number).zip(other).is_some_and(|(a, b)| whole(a).max(whole(b)) + a.1.max(b.1) > 38)
+    }
+
     /// Two operands of one kind. A double makes M compare in double precision.
     fn comparables(&self, left: &Term, right: &Term, span: Span) -> Outcome<(Sql, Sql)> {
+        if self.would_round(left, decimal_shape(right)) {
+            let message = format!("{} would round these numbers to 38 digits to compare them", self.dialect());
+            return Err(self.context.refusal(Code::LocalType, message, span));
+        }
         // Where each value has its type, a choice of numbers is an integer in some rows, and any two compare exactly.
         let is_choice = |term: &Term| {
             self.dialect().semantics().number_types == NumberTypes::ByValue
@@ -259,8 +271,11 @@ impl Translator<'_> {
 
     /// The last value up to `value` that the term can hold, in its type, and whether that is `value`.
     fn bound(&self, term: &Term, value: &Scalar) -> Option<(Sql, bool)> {
-        let literal =
-            |number: Number, is_exact: bool| Some((self.dialect().literal(&Scalar::Number(number))?, is_exact));
+        let literal = |number: Number, is_exact: bool| {
+            let DataType::Decimal(shape) = decimal_type(number.to_decimal()?) else { return None };
+            let literal = self.dialect().literal(&Scalar::Number(number));
+            Some((literal.filter(|_| !self.would_round(term, shape))?, is_exact))
+        };
         let is_stored_as_computed =
             || term.ty.is_number() && self.dialect().operand(term).is_some_and(|operand| operand.sql == term.sql);
         match (term.ty, value) {
@@ -408,7 +423,11 @@ impl Translator<'_> {
             }));
         }
         let bound = |constant: &Term| self.bound(term, constant.constant()?);
-        if let Some(bounds) = constants.iter().map(bound).collect::<Option<Vec<_>>>() {
+        // The items of a list are given one type too.
+        let are_alike = !matches!(term.ty, DataType::Decimal(Some((20.., _))) | DataType::Decimal(None))
+            && constants.iter().all(|constant| !matches!(constant.ty, DataType::Decimal(_)))
+            || dialect.semantics().mixed_decimals == MixedDecimals::Exact;
+        if let Some(bounds) = constants.iter().map(bound).collect::<Option<Vec<_>>>().filter(|_| are_alike) {
             let items: Vec<Sql> = bounds.into_iter().filter(|(_, is_exact)| *is_exact).map(|(item, _)| item).collect();
             return Ok((!items.is_empty()).then(|| listed(term, &items)));
         }

@@ -45,12 +45,18 @@ impl Translator<'_> {
             }
             _ => None,
         });
+        let is_decimal = matches!(number.ty, DataType::Decimal(_));
+        let double = double.or_else(|| self.dialect().decimal_to_double(number).filter(|_| is_decimal));
         double_of(double.unwrap_or_else(|| self.dialect().cast(number, DataType::Double)), &[number])
     }
 
     /// Two numbers of which at least one is a double, which makes the database convert the other.
     fn doubles(&self, left: &Term, right: &Term) -> (Sql, Sql) {
+        let is_converted_apart = |number: &Term| {
+            matches!(number.ty, DataType::Decimal(_)) && self.dialect().decimal_to_double(number).is_some()
+        };
         match (self.to_double(left), self.to_double(right)) {
+            (first, second) if is_converted_apart(left) || is_converted_apart(right) => (first.sql, second.sql),
             (first, _) if first.sql == left.sql && left.constant().is_none() => (first.sql, self.bare(right)),
             (_, second) if second.sql == right.sql || left.constant().is_some() => (self.bare(left), second.sql),
             (first, _) => (first.sql, self.bare(right)),

@@ -158,7 +158,6 @@ fn connection(item: Item) -> Result<Connection> {
         staging_url: keys.get("staging_url", Item::text)?,
     };
     match (&connection.server, &connection.database) {
-        (Some(_), None) => Err(lacks("database", "Sales").into()),
         (None, Some(_)) => Err(lacks("server", "erp.example.com").into()),
         _ => Ok(connection),
     }

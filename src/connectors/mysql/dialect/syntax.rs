@@ -6,7 +6,7 @@ use sqlparser::dialect::MySqlDialect;
 use super::MySql;
 use crate::dialect::building::{quoted, scientific};
 use crate::dialect::{
-    Clauses, ColumnSchema, FullJoin, Limits, Moments, Names, NullOrder, NumberTypes, Paging, Rows, Semantics,
+    Clauses, ColumnSchema, FullJoin, Limits, MixedDecimals, Moments, Names, NullOrder, NumberTypes, Paging, Rows, Semantics,
     Snapshots, Syntax, TextSearch, ZeroDivisor,
 };
 use crate::sql::quote::datetime_text;
@@ -24,6 +24,7 @@ impl Syntax for MySql {
             zero_divisor: ZeroDivisor::GivesNull,
             number_types: NumberTypes::ByColumn,
             has_unbounded_decimals: false,
+            mixed_decimals: MixedDecimals::Exact,
             has_singles: true,
             moments: Moments::Typed,
             text_search: TextSearch::ByCollation,
@@ -39,9 +40,12 @@ impl Syntax for MySql {
         Clauses {
             quotes: ['`', '`'],
             has_schemas: true,
+            has_catalogs: false,
             paging: Paging::Limit { all: Some("9223372036854775807") },
             // The two servers spell `VALUES` differently.
             rows: Rows::Selects,
+            most_rows: u64::MAX,
+            any_order: "(SELECT NULL)",
             full_join: FullJoin::Absent,
             has_keys_in_having: false,
             count: "COUNT",

@@ -6,7 +6,7 @@ use sqlparser::dialect::PostgreSqlDialect;
 use super::Postgres;
 use crate::dialect::building::{digits, quoted};
 use crate::dialect::{
-    Clauses, ColumnSchema, FullJoin, Limits, Moments, Names, NullOrder, NumberTypes, Paging, Rows, Semantics,
+    Clauses, ColumnSchema, FullJoin, Limits, MixedDecimals, Moments, Names, NullOrder, NumberTypes, Paging, Rows, Semantics,
     Snapshots, Syntax, TextSearch, ZeroDivisor,
 };
 use crate::sql::quote::{datetime_text, datetimezone_text};
@@ -24,6 +24,7 @@ impl Syntax for Postgres {
             zero_divisor: ZeroDivisor::Fails,
             number_types: NumberTypes::ByColumn,
             has_unbounded_decimals: true,
+            mixed_decimals: MixedDecimals::Exact,
             has_singles: true,
             moments: Moments::Typed,
             text_search: TextSearch::Exact,
@@ -38,8 +39,11 @@ impl Syntax for Postgres {
         Clauses {
             quotes: ['"', '"'],
             has_schemas: true,
+            has_catalogs: false,
             paging: Paging::Limit { all: None },
             rows: Rows::NamedValues,
+            most_rows: u64::MAX,
+            any_order: "(SELECT NULL)",
             full_join: FullJoin::OnEqualities,
             has_keys_in_having: true,
             count: "COUNT",

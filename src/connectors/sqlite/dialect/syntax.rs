@@ -6,7 +6,7 @@ use sqlparser::dialect::SQLiteDialect;
 use super::Sqlite;
 use crate::dialect::building::{digits, quoted};
 use crate::dialect::{
-    Clauses, ColumnSchema, FullJoin, Limits, Moments, Names, NullOrder, NumberTypes, Paging, Rows, Semantics,
+    Clauses, ColumnSchema, FullJoin, Limits, MixedDecimals, Moments, Names, NullOrder, NumberTypes, Paging, Rows, Semantics,
     Snapshots, Syntax, TextSearch, ZeroDivisor,
 };
 use crate::sql::quote::{datetime_text, datetimezone_text};
@@ -23,6 +23,7 @@ impl Syntax for Sqlite {
             zero_divisor: ZeroDivisor::GivesNull,
             number_types: NumberTypes::ByValue,
             has_unbounded_decimals: true,
+            mixed_decimals: MixedDecimals::Exact,
             has_singles: false,
             moments: Moments::Texts,
             text_search: TextSearch::Exact,
@@ -44,8 +45,11 @@ impl Syntax for Sqlite {
         Clauses {
             quotes: ['"', '"'],
             has_schemas: false,
+            has_catalogs: false,
             paging: Paging::Limit { all: Some("-1") },
             rows: Rows::NumberedValues,
+            most_rows: u64::MAX,
+            any_order: "(SELECT NULL)",
             full_join: FullJoin::OnAnything,
             has_keys_in_having: true,
             count: "COUNT",

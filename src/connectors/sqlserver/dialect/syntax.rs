@@ -8,7 +8,7 @@ use sqlparser::dialect::MsSqlDialect;
 use super::{Flavor, Tsql};
 use crate::dialect::building::scientific;
 use crate::dialect::{
-    Clauses, ColumnSchema, FullJoin, Limits, Moments, Names, NullOrder, NumberTypes, Paging, Rows, Semantics,
+    Clauses, ColumnSchema, FullJoin, Limits, MixedDecimals, Moments, Names, NullOrder, NumberTypes, Paging, Rows, Semantics,
     Snapshots, Syntax, TextSearch, ZeroDivisor,
 };
 use crate::sql::quote::{datetime_text, datetimezone_text};
@@ -31,6 +31,7 @@ impl Syntax for Tsql {
             zero_divisor: ZeroDivisor::Fails,
             number_types: NumberTypes::ByColumn,
             has_unbounded_decimals: false,
+            mixed_decimals: MixedDecimals::Exact,
             has_singles: true,
             moments: Moments::Typed,
             text_search: TextSearch::ByCollation,
@@ -52,8 +53,11 @@ impl Syntax for Tsql {
         Clauses {
             quotes: ['[', ']'],
             has_schemas: true,
+            has_catalogs: false,
             paging: if self.0 == Flavor::Synapse { Paging::Top } else { Paging::TopOrOffset },
             rows: if self.0 == Flavor::Synapse { Rows::Selects } else { Rows::NamedValues },
+            most_rows: u64::MAX,
+            any_order: "(SELECT NULL)",
             full_join: FullJoin::OnAnything,
             has_keys_in_having: true,
             count: "COUNT_BIG",

@@ -25,6 +25,12 @@ impl Culture {
         })
     }
 
+    /// Whether 2/3/2001 is read as the second of March, or else as the third of February. `None` in another calendar.
+    pub(crate) fn is_day_first(&self) -> Option<bool> {
+        let date = self.parse_moment("2/3/2001", &|| Date::MIN)?.date;
+        [(Date::new(2001, 3, 2), true), (Date::new(2001, 2, 3), false)].into_iter().find(|it| it.0 == date).map(|it| it.1)
+    }
+
     /// Like [`Culture::parse_moment`], but bare digits such as `1430` are a time and not a year.
     pub(crate) fn parse_time(&self, text: &str, today: &dyn Fn() -> Date) -> Option<Reading> {
         iso::time(text.trim()).or_else(|| self.parse_moment(text, today))

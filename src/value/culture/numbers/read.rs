@@ -22,6 +22,12 @@ struct Marks {
 }
 
 impl Culture {
+    /// Its decimal point, its separator of groups and its currency symbol.
+    pub(crate) fn number_marks(&self) -> (&str, &str, &str) {
+        let symbols = &self.locale().numbers;
+        (symbols.decimal, symbols.group, symbols.currency)
+    }
+
     pub(crate) fn parse_number(&self, text: &str) -> Option<Number> {
         let is_plain = || text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.' || byte == b'-');
         let plain = match text.parse() {
