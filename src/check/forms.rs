@@ -212,7 +212,9 @@ impl<'a> Reader<'a> {
             op => (op == Some(ScalarOp::ToDouble)).then_some(DataType::Double),
         };
         let parses = from == DataType::Text && to.is_some_and(|to| to != DataType::Text);
-        let nature = if expr.op().is_some() && !parses { Nature::Translatable } else { Nature::Untranslated };
+        // Only a cluster is sent these.
+        let is_rare = parses || matches!(expr.op(), Some(ScalarOp::FromText(_) | ScalarOp::TextSplit));
+        let nature = if expr.op().is_some() && !is_rare { Nature::Translatable } else { Nature::Untranslated };
         if expr.span == self.plan.span && &*self.step == CHANGE_OF_TYPE {
             let usual = [DataType::Text, DataType::Date, DataType::DateTime, DataType::Double, DataType::INT64];
             let case = match from {

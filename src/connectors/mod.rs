@@ -67,8 +67,14 @@ pub enum DialectName {
 }
 
 impl DialectName {
-    pub(crate) const ALL: &[DialectName] =
-        &[DialectName::Tsql, DialectName::Postgres, DialectName::Sqlite, DialectName::MySql, DialectName::Kql, DialectName::Spark];
+    pub(crate) const ALL: &[DialectName] = &[
+        DialectName::Tsql,
+        DialectName::Postgres,
+        DialectName::Sqlite,
+        DialectName::MySql,
+        DialectName::Kql,
+        DialectName::Spark,
+    ];
 
     pub(crate) fn dialect(self) -> Language {
         Language::Sql(match self {

@@ -21,7 +21,9 @@ pub use forms::{Place, Splitting, SqlDialect};
 pub use language::Language;
 pub use refresh::RefreshSql;
 pub use schema::{Collation, ColumnSchema, TableName};
-pub use semantics::{Limits, MixedDecimals, Moments, NullOrder, NumberTypes, Semantics, Snapshots, TextSearch, ZeroDivisor};
+pub use semantics::{
+    Limits, MixedDecimals, Moments, NullOrder, NumberTypes, Semantics, Snapshots, TextSearch, ZeroDivisor,
+};
 pub use syntax::{Clauses, FullJoin, Names, Paging, Rows, Syntax};
 
 /// The SQL that a source speaks.

@@ -3,7 +3,8 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::plan::{ColumnId, Expr, ExprKind, Operator, Plan};
+use crate::plan::{ColumnId, Expr, ExprKind, Operator, Piece, Plan, Splitting};
+use crate::value::Function;
 
 /// Those whose errors anything may look for.
 pub fn columns(plan: &Plan, wanted: &[ColumnId], result_is_observed: bool) -> HashSet<ColumnId> {
@@ -45,6 +46,10 @@ fn find(plan: &Plan, wanted: &[ColumnId], result_is_observed: bool, suspects: bo
             }
             Operator::Unpivot { cells, value, .. } => derived.extend(cells.iter().map(|(_, cell)| (*value, cell))),
             Operator::Unnest { items, column, .. } => derived.push((*column, items)),
+            Operator::Local { inputs, columns, operator } if operator.fill().is_some() => {
+                let pairs = columns.iter().zip(inputs.iter().flat_map(|(_, ids)| ids));
+                pairs.for_each(|(filled, given)| computed_from.entry(*filled).or_default().push(*given));
+            }
             // Its rows are kept for whatever reads them next.
             Operator::Buffer { columns, .. } if suspects => pending.extend(columns.iter()),
             Operator::Local { inputs, .. } if suspects => pending.extend(inputs.iter().flat_map(|(_, ids)| ids)),
@@ -66,6 +71,11 @@ fn find(plan: &Plan, wanted: &[ColumnId], result_is_observed: bool, suspects: bo
     observed
 }
 
+/// Whether it is one of the library's own, which it has tagged.
+fn passes_errors_on(function: &Function) -> bool {
+    function.tag::<Piece>().is_some() || function.tag::<Splitting>().is_some()
+}
+
 /// The columns under a `try`, or given to a function that may have one.
 fn inspected_by(expr: &Expr, suspects: bool) -> Vec<ColumnId> {
     let (mut pending, mut ids) = (vec![expr], Vec::new());
@@ -76,7 +86,7 @@ fn inspected_by(expr: &Expr, suspects: bool) -> Vec<ColumnId> {
                 pending.push(fallback);
             }
             ExprKind::HasError(_) => ids.extend(expr.columns()),
-            ExprKind::Opaque { .. } if suspects => ids.extend(expr.columns()),
+            ExprKind::Opaque { function, .. } if suspects && !passes_errors_on(function) => ids.extend(expr.columns()),
             kind => pending.extend(kind.children()),
         }
     }

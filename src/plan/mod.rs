@@ -18,6 +18,7 @@ mod rows;
 mod typing;
 mod verbs;
 
+pub use crate::dialect::Splitting;
 pub use crate::value::Period;
 pub use column_list::ColumnList;
 pub use engine::{Description, Engine, Mode};
@@ -26,9 +27,9 @@ pub use field::{Field, Nested, Template};
 pub use gap::{Family, ForeignItem, ForeignSource, Gap, GapKind, UnplannedStep};
 pub use joins::Summary;
 pub use node::{
-    Aggregate, Join, JoinKind, LocalOperator, NativeQuery, OpenColumns, Operator, Plan, Scan, ScanTarget, SortKey,
+    Aggregate, Fill, Join, JoinKind, LocalOperator, NativeQuery, OpenColumns, Operator, Plan, Scan, ScanTarget, SortKey,
 };
-pub use op::{AggregateOp, Intrinsic, Lowering, Narrowing, ScalarOp};
+pub use op::{AggregateOp, Intrinsic, Lowering, Narrowing, Piece, ScalarOp};
 pub use relation::{NavigationColumn, Navigator, Relation};
 pub use rows::{Kept, Rows};
 pub use typing::Facts;

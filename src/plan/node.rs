@@ -200,7 +200,14 @@ pub struct Aggregate {
     pub span: Span,
 }
 
-/// A step that only runs locally.
+/// Gives each null the nearest value above it, or else below.
+pub struct Fill {
+    pub is_down: bool,
+    /// For each column, whether it is filled.
+    pub chosen: Vec<bool>,
+}
+
+/// A step that the library runs itself.
 pub trait LocalOperator {
     /// The M function, for reports.
     fn name(&self) -> &'static str;
@@ -212,6 +219,11 @@ pub trait LocalOperator {
     /// position alone. If so, the input has only the wanted columns too.
     fn is_columnwise(&self) -> bool {
         false
+    }
+
+    /// Set if it is a fill, which a source may have too.
+    fn fill(&self) -> Option<&Fill> {
+        None
     }
 
     /// Set if it only stands in for what an offline run cannot know.

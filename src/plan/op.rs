@@ -14,6 +14,9 @@ pub struct Intrinsic {
     pub host: Rc<dyn Host>,
 }
 
+/// The [tag](crate::value::Function::tag) of a function that gives the item of a list at this position, or else null.
+pub struct Piece(pub u32);
+
 #[derive(Clone, Copy)]
 pub enum Lowering {
     /// Only the body can run it.
@@ -57,6 +60,7 @@ pub enum ScalarOp {
     TextPadEnd,
     TextBeforeDelimiter,
     TextAfterDelimiter,
+    TextSplit,
 
     Abs,
     Sign,
@@ -86,6 +90,8 @@ pub enum ScalarOp {
     /// `Decimal.From`, `Currency.From`, `Logical.From`, `Date.From`, `DateTime.From`,
     /// `DateTimeZone.From`, `Time.From`, `Duration.From`. A second argument is a culture.
     Convert(DataType),
+    /// `Number.FromText`, `Date.FromText` and `DateTime.FromText`.
+    FromText(DataType),
     /// `Double.From`. It rounds an exact number, which `Number.From` leaves as it is.
     ToDouble,
     /// `DateTime.Date`.

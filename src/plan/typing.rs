@@ -204,6 +204,7 @@ fn call(function: &Function, arguments: &[Expr]) -> Facts {
     let nullable = match op {
         ListContains | TextCombine => false,
         // An empty text converts to null.
+        FromText(_) => true,
         Convert(target) if target != DataType::Text && matches!(input, DataType::Text | DataType::Unknown) => true,
         _ => arguments.iter().any(|argument| argument.facts.nullable),
     };

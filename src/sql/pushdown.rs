@@ -24,7 +24,7 @@ pub fn begin(scan: &Scan, dialect: Dialect, context: &mut Context) -> Result<Beg
 impl Query {
     /// The query that an operator with columns of its own makes of `inputs`, the first of which is this one.
     fn reshaped(&self, operator: &Operator, inputs: &[&Query], step: &mut Step) -> Outcome<Query> {
-        let needs = step.needs;
+        let (needs, refusal) = (step.needs, step.context.no_equivalent(operator, self.language()));
         let query = match (operator, inputs, needs) {
             (Operator::Values { columns, rows }, ..) => self.values(columns, &rows.batch, step)?,
             (Operator::Group { keys, aggregates, .. }, ..) => {
@@ -43,7 +43,13 @@ impl Query {
             (Operator::Union { columns, .. }, ..) if inputs.len() == needs.len() => {
                 Query::union(inputs, needs, columns, step)?
             }
-            _ => return Err(step.context.no_equivalent(operator, self.language())),
+            (Operator::Unnest { items, column, .. }, ..) => self.unnest(items, *column, refusal, step)?,
+            (Operator::Local { inputs, columns, operator }, ..)
+                if let (Some(fill), [(_, given)]) = (operator.fill(), inputs.as_slice()) =>
+            {
+                self.fill(given.iter().copied().zip(columns.iter().copied()), fill, refusal, step)?
+            }
+            _ => return Err(refusal),
         };
         query.check_width(step.width, step.context).map(|()| query)
     }

@@ -108,7 +108,31 @@ impl<F: Fn(&[Value]) -> Result<Value> + 'static> Callable for Native<F> {
     }
 }
 
+struct Tagged<T>(Function, T);
+
+impl<T: Any> Callable for Tagged<T> {
+    fn signature(&self) -> &Signature {
+        self.0.signature()
+    }
+
+    fn call(&self, arguments: &[Value]) -> Result<Value> {
+        self.0.0.call(arguments)
+    }
+
+    fn tag(&self) -> Option<&dyn Any> {
+        Some(&self.1)
+    }
+}
+
 impl Function {
+    /// A [native](Function::native) function with a [tag](Function::tag), if there is one.
+    pub fn tagged(self, tag: Option<impl Any>) -> Function {
+        match tag {
+            Some(tag) => Function::new(Tagged(self, tag)),
+            None => self,
+        }
+    }
+
     pub fn new(callable: impl Callable) -> Function {
         Function(Rc::new(callable))
     }

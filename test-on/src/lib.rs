@@ -6,7 +6,7 @@
 use proc_macro::{Delimiter, TokenStream, TokenTree};
 
 use Needs::{Feature, Nothing, OptionalServer, Server};
-use Role::{Destination, SourceAndDestination};
+use Role::{Destination, Source, SourceAndDestination};
 
 /// The one list. The engine `Name` has its driver in `tests/support/engines/name.rs`, and the URL of
 /// its server in `PQFOLD_TEST_NAME`.
@@ -16,6 +16,7 @@ const ENGINES: &[(&str, Role, Needs)] = &[
     ("Sqlite", SourceAndDestination, Nothing),
     ("MariaDb", SourceAndDestination, Server),
     ("MySql", SourceAndDestination, OptionalServer),
+    ("Spark", Source, Server),
     ("Delta", Destination, Feature("delta")),
 ];
 
@@ -27,6 +28,7 @@ const REQUIRE_SERVERS: &str = "PQFOLD_TEST_REQUIRE_SERVERS";
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     SourceAndDestination,
+    Source,
     Destination,
 }
 
@@ -67,8 +69,12 @@ fn watched() -> String {
     format!("const _: &[Option<&str>] = &[{reads}];")
 }
 
+fn in_roles(roles: &'static [Role]) -> impl Iterator<Item = &'static str> {
+    ENGINES.iter().filter(|(_, role, _)| roles.contains(role)).map(|(name, ..)| *name)
+}
+
 fn sources() -> impl Iterator<Item = &'static str> {
-    ENGINES.iter().filter(|(_, role, _)| *role == SourceAndDestination).map(|(name, ..)| *name)
+    in_roles(&[SourceAndDestination, Source])
 }
 
 fn words(tokens: TokenStream) -> Vec<String> {
@@ -97,19 +103,29 @@ fn tests<'a>(function: TokenStream, names: impl Iterator<Item = &'a str>) -> Tok
     TokenStream::from_iter([function, module])
 }
 
-/// A test for each engine that can be a source, or with `(except SqlServer)` for the others.
+/// A test for each engine that is a source and a destination with transactions, or with `(except SqlServer)` for the others.
 #[proc_macro_attribute]
 pub fn each_engine(arguments: TokenStream, function: TokenStream) -> TokenStream {
+    all_but(arguments, function, in_roles(&[SourceAndDestination]))
+}
+
+/// The same for each engine that can be a source.
+#[proc_macro_attribute]
+pub fn each_source(arguments: TokenStream, function: TokenStream) -> TokenStream {
+    all_but(arguments, function, sources())
+}
+
+fn all_but(arguments: TokenStream, function: TokenStream, names: impl Iterator<Item = &'static str>) -> TokenStream {
     let words = words(arguments);
     let is_known = |word: &String| sources().any(|name| name == word);
     assert!(words.split_first().is_none_or(|(first, rest)| first == "except" && rest.iter().all(is_known)));
-    tests(function, sources().filter(|name| !words.iter().any(|word| word == name)))
+    tests(function, names.filter(|name| !words.iter().any(|word| word == name)))
 }
 
 /// A test for each engine that can be a destination.
 #[proc_macro_attribute]
 pub fn each_destination(_: TokenStream, function: TokenStream) -> TokenStream {
-    tests(function, ENGINES.iter().map(|(name, ..)| *name))
+    tests(function, in_roles(&[SourceAndDestination, Destination]))
 }
 
 /// A test for each of the engines or tools that it names, as in `only(Postgres)`.

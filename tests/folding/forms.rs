@@ -23,7 +23,7 @@ fn example(line: &str) -> Option<(&str, String)> {
     })
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn each_form_gives_the_local_value_wherever_there_is_one(shop: Shop) {
     let mut wrong = Vec::new();
     for (label, expression) in FORMS.lines().filter_map(example) {

@@ -5,6 +5,7 @@ use pqfold::{Dialect, Verdict};
 use crate::answer::Leeway;
 use crate::database::Engine;
 use crate::shop::{Shop, with_tables};
+use crate::support::engines::spark::is_sail;
 
 /// Each table has one column. Its values are given in their order if it is sorted, and else sorted as text.
 #[track_caller]
@@ -49,7 +50,7 @@ fn codes(shop: &Shop, expression: &str) -> Vec<&'static str> {
     shop.plan(expression).diagnostics.iter().filter_map(|finding| finding.code.strip_prefix("pqfold::fold::")).collect()
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn equality_is_never_null(shop: Shop) {
     folds(
         &shop,
@@ -62,7 +63,7 @@ fn equality_is_never_null(shop: Shop) {
     );
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn null_spreads_through_order_and_logic(shop: Shop) {
     folds(
         &shop,
@@ -74,13 +75,13 @@ fn null_spreads_through_order_and_logic(shop: Shop) {
     );
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn different_kinds_are_settled_when_compiling(shop: Shop) {
     folds(&shop, &[(ids("archive", r#"[quantity] = "1""#), ""), (ids("archive", r#"[id] <> "101""#), "101 102 103")]);
     assert!(shop.folded(&ids("archive", r#"[id] < "1""#)).unwrap_err().contains("cannot be applied"));
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn null_keys_match(shop: Shop) {
     let join = |kind: &str| {
         format!(r#"Table.Join(orders, "customer", Table.PrefixColumns(archive, "a"), "a.customer", JoinKind.{kind})"#)
@@ -100,7 +101,7 @@ fn null_keys_match(shop: Shop) {
     }
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn a_list_may_hold_null_or_nothing(shop: Shop) {
     folds(
         &shop,
@@ -113,7 +114,7 @@ fn a_list_may_hold_null_or_nothing(shop: Shop) {
     );
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn case_and_trailing_spaces_count(shop: Shop) {
     folds(
         &shop,
@@ -127,7 +128,7 @@ fn case_and_trailing_spaces_count(shop: Shop) {
             (ids("visits", r#"Text.Upper([token]) = "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11""#), "1"),
         ],
     );
-    // MySQL trims a `char(4)`, SQLite leaves it, and the others pad it.
+    // MySQL trims a `char(4)`, SQLite and Sail leave it, and the others pad it.
     let padded = shop.agreed(
         &ids("visits", r#"[code] = "ab  " and Text.Length([code]) = 4"#),
         Leeway { order: true, rounding: false },
@@ -135,6 +136,7 @@ fn case_and_trailing_spaces_count(shop: Shop) {
     let expected = match shop.dialect() {
         Dialect::MySql => 0,
         Dialect::Sqlite => 1,
+        Dialect::Spark if is_sail() => 1,
         _ => 2,
     };
     assert_eq!(padded.rows.len(), expected);
@@ -144,8 +146,11 @@ fn case_and_trailing_spaces_count(shop: Shop) {
     );
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn the_source_can_be_left_to_compare_text(engine: Engine) {
+    if engine == Engine::Spark && is_sail() {
+        return;
+    }
     let (query, shop) = (ids("customers", r#"[segment] = "Retail""#), Shop::with_settings(engine, "text = \"source\""));
     assert_eq!(shop.folded(&query).unwrap().rows.len(), 4);
     assert_eq!(codes(&shop, &query), [""; 0]);
@@ -155,7 +160,7 @@ fn the_source_can_be_left_to_compare_text(engine: Engine) {
     assert_eq!(codes(&unset, &ids("customers", "[id] = 1")), [""; 0]);
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn the_first_of_the_duplicates_stays(shop: Shop) {
     folds(
         &shop,
@@ -166,7 +171,7 @@ fn the_first_of_the_duplicates_stays(shop: Shop) {
     assert_eq!(codes(&shop, r#"Table.Distinct(Table.SelectColumns(customers, "country"))"#), [""; 0]);
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn text_is_ordered_by_code_unit_and_null_is_lowest(shop: Shop) {
     folds(
         &shop,
@@ -180,7 +185,7 @@ fn text_is_ordered_by_code_unit_and_null_is_lowest(shop: Shop) {
     );
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn searches_are_ordinal_and_have_no_wildcards(shop: Shop) {
     folds(
         &shop,
@@ -195,7 +200,7 @@ fn searches_are_ordinal_and_have_no_wildcards(shop: Shop) {
     );
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn text_has_units_white_space_and_letters_of_every_kind(shop: Shop) {
     folds(
         &shop,
@@ -212,7 +217,7 @@ fn text_has_units_white_space_and_letters_of_every_kind(shop: Shop) {
     }
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn null_spreads_through_concatenation_but_not_through_combine(shop: Shop) {
     folds(
         &shop,
@@ -223,7 +228,7 @@ fn null_spreads_through_concatenation_but_not_through_combine(shop: Shop) {
     );
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn arithmetic_is_in_double_precision(shop: Shop) {
     folds(
         &shop,
@@ -239,7 +244,7 @@ fn arithmetic_is_in_double_precision(shop: Shop) {
     assert_eq!(codes(&shop, &of_order(3, "[amount] / [quantity]")), ["noted"]);
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn a_large_key_never_becomes_a_double(shop: Shop) {
     match shop.folded(&of_order(1, "[reference] ?? [discount]")) {
         Ok(answer) => assert_eq!(answer.rows, ["{9007199254740993}"]),
@@ -256,7 +261,7 @@ fn a_choice_of_numbers_compares_exactly_where_it_is_an_integer() {
     assert_eq!(answer("([reference] ?? [discount]) = [reference] + 0"), ["{true}"]);
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn a_constant_takes_the_type_of_its_column(shop: Shop) {
     folds(
         &shop,
@@ -272,7 +277,7 @@ fn a_constant_takes_the_type_of_its_column(shop: Shop) {
     assert!(sql(&shop, &ids("orders", "[quantity] > 2.5"), Dialect::Postgres).ends_with(r#"WHERE o."quantity" >= 3"#));
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn ties_go_to_even(shop: Shop) {
     let rounded = |value: &str| {
         column(&format!(r#"Table.AddColumn(Table.FirstN(Table.Sort(orders, "id"), 4), "x", each {value})"#), "x")
@@ -290,7 +295,7 @@ fn ties_go_to_even(shop: Shop) {
     );
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn counts_include_nulls_and_the_sum_of_nothing_is_null(shop: Shop) {
     folds(
         &shop,
@@ -305,7 +310,7 @@ fn counts_include_nulls_and_the_sum_of_nothing_is_null(shop: Shop) {
     );
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn a_bound_may_be_finer_than_its_column(shop: Shop) {
     folds(
         &shop,
@@ -332,7 +337,7 @@ fn sql_servers_datetime_counts_in_three_hundredths(shop: Shop) {
     }
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn every_spelling_of_a_moment_is_the_same_moment(shop: Shop) {
     folds(
         &shop,
@@ -345,7 +350,7 @@ fn every_spelling_of_a_moment_is_the_same_moment(shop: Shop) {
     );
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn weeks_start_by_culture_and_years_become_ranges(shop: Shop) {
     folds(
         &shop,
@@ -360,7 +365,7 @@ fn weeks_start_by_culture_and_years_become_ranges(shop: Shop) {
     assert!(year.contains(r#"o."placed" >= TIMESTAMP '2024-01-01 00:00:00'"#) && !year.contains("EXTRACT"), "{year}");
 }
 
-#[test_on::each_engine(except SqlServer)]
+#[test_on::each_source(except SqlServer, Spark)]
 fn filters_can_use_an_index(shop: Shop) {
     let conditions = [
         ("placed", "Date.Year([placed]) = 2024"),
@@ -386,7 +391,7 @@ fn filters_can_use_an_index(shop: Shop) {
     }
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn logical_values_may_be_null(shop: Shop) {
     let value = |value: &str| column(&format!(r#"Table.AddColumn(Table.Sort(archive, "id"), "x", each {value})"#), "x");
     folds(
@@ -399,7 +404,7 @@ fn logical_values_may_be_null(shop: Shop) {
     );
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn an_order_survives_later_steps(shop: Shop) {
     let top = r#"Table.FirstN(Table.Sort(orders, {"id", Order.Descending}), 6)"#;
     folds(
@@ -421,14 +426,14 @@ fn an_order_survives_later_steps(shop: Shop) {
     );
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn groups_keep_the_order_of_their_keys(shop: Shop) {
     let sorted = r#"Table.Sort(customers, {"country", Order.Descending})"#;
     let grouped = format!(r#"Table.Group({sorted}, "country", {{"x", each Table.RowCount(Table.Distinct(_))}})"#);
     folds(&shop, &[(column(&grouped, "x"), "2 3 1 1 1")]);
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn names_may_be_anything(shop: Shop) {
     let long = "é".repeat(70);
     let names = format!(
@@ -441,7 +446,7 @@ fn names_may_be_anything(shop: Shop) {
     assert_eq!(shop.agreed(&query, Leeway::default()).rows.len(), 2);
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn a_noted_form_stays_local_when_its_errors_are_observed(shop: Shop) {
     let sized = r#"Table.AddColumn(archive, "x", each if [quantity] > 1 then 1 else 0)"#;
     assert_eq!(codes(&shop, sized), ["noted"]);
@@ -458,7 +463,7 @@ fn a_noted_form_stays_local_when_its_errors_are_observed(shop: Shop) {
     assert_eq!(shop.agreed(&format!("try List.Sum({sized}[x]) otherwise -1"), Leeway::default()).head, "-1");
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn a_division_whose_errors_are_handled_gives_infinity(shop: Shop) {
     let removed = format!("Table.RemoveRowsWithErrors({})", of_order(3, "[amount] / [quantity]"));
     for query in [of_order(3, "try [amount] / [quantity] otherwise 0"), removed] {
@@ -466,7 +471,7 @@ fn a_division_whose_errors_are_handled_gives_infinity(shop: Shop) {
     }
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn what_can_fail_does_not_overtake_a_local_guard(shop: Shop) {
     let query = ids("orders", r#"Text.Proper([status]) <> "Open " and [amount] / [quantity] > 1 and [id] < 9"#);
     assert_eq!(shop.agreed(&query, Leeway { order: true, rounding: false }).rows.len(), 3);
@@ -474,14 +479,14 @@ fn what_can_fail_does_not_overtake_a_local_guard(shop: Shop) {
     assert!(statement.contains("< 9") && !statement.contains("> 1"), "{statement}");
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn an_index_alone_keeps_a_group_without_keys_to_one_row(shop: Shop) {
     let constant = r#"Table.AddColumn(orders, "k", each 1)"#;
     let counted = format!(r#"Table.Sort(Table.Group({constant}, "k", {{"n", each List.NonNullCount([note])}}), "n")"#);
     folds(&shop, &[(column(&format!(r#"Table.AddIndexColumn({counted}, "x", 7)"#), "x"), "7")]);
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn a_constant_date_is_null_where_a_merge_finds_no_row(shop: Shop) {
     let dated = r#"Table.AddColumn(customers, "day", each #date(2020, 1, 1), type date)"#;
     let merged = format!(
@@ -491,7 +496,7 @@ fn a_constant_date_is_null_where_a_merge_finds_no_row(shop: Shop) {
     folds(&shop, &[(column(&years, "year"), "2020 2020 null")]);
 }
 
-#[test_on::each_engine(except Sqlite)]
+#[test_on::each_source(except Sqlite)]
 fn long_decimals_that_one_double_equals_all_match_it_and_group_apart(shop: Shop) {
     shop.database.create_table("near", &[("id", "bigint"), ("n", "decimal(38,30)")]);
     shop.database.insert(

@@ -12,7 +12,7 @@ fn repeated(count: usize, step: &str) -> String {
     format!(r#"List.Accumulate({{1..{count}}}, Table.SelectColumns(archive, {{"id", "discount"}}), (t, i) => {step})"#)
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn long_chains_give_their_answer_in_bounded_text(shop: Shop) {
     let chains = [
         (3000, "Table.SelectRows(t, each [id] <> -i)", Verdict::Full),
@@ -45,7 +45,7 @@ fn long_chains_give_their_answer_in_bounded_text(shop: Shop) {
     }
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn long_conditions_and_lists_fold(shop: Shop) {
     let either =
         (0..1500).map(|at| format!("[id] > {} and [id] < {}", at * 10, at * 10 + 2)).collect::<Vec<_>>().join(" or ");

@@ -18,7 +18,7 @@ fn filtered(table: &str) -> String {
     format!("Table.SelectRows({table}, each [id] > 11)")
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn steps_fold_over_a_single_select_if_they_are_allowed_to(shop: Shop) {
     let sql = "SELECT id, note FROM orders -- all of them#(lf);";
     for (folding, verdict) in [(true, Verdict::Full), (false, Verdict::Partial)] {
@@ -30,7 +30,7 @@ fn steps_fold_over_a_single_select_if_they_are_allowed_to(shop: Shop) {
     assert_eq!((alone.verdict, alone.sql), (Verdict::Full, vec!["SELECT id FROM orders".to_owned()]));
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn its_own_order_is_kept(shop: Shop) {
     for order in ["id DESC", "-id"] {
         let query = filtered(&native(&format!("SELECT id FROM orders ORDER BY {order}"), "null", true));
@@ -40,7 +40,7 @@ fn its_own_order_is_kept(shop: Shop) {
     }
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn parameters_stay_values(shop: Shop) {
     let sql = "SELECT id FROM orders WHERE note = @note OR quantity = 0-@low OR status = '@note' /* @low */";
     let by_name = native(sql, r#"[note = "it's", low = -100]"#, true);
@@ -53,7 +53,7 @@ fn parameters_stay_values(shop: Shop) {
     assert_eq!(shop.agreed(&native(sql, r#"{"x' OR '1' = '1", 3}"#, false), ANY_ORDER).rows, ["{3}"]);
 }
 
-#[test_on::each_engine(except SqlServer)]
+#[test_on::each_source(except SqlServer)]
 fn what_writes_is_not_folded_over_or_run_by_a_check(shop: Shop) {
     let check = shop.plan(&filtered(&native("DELETE FROM orders RETURNING id", "null", true)));
     assert!(check.diagnostics.iter().any(|cut| cut.code == "pqfold::fold::native_query"), "{check:?}");

@@ -10,9 +10,8 @@ use crate::shop::{Shop, with_tables};
 const BATCH: u64 = 50;
 
 /// What a folded statement may fail with, though M gives a value.
-const LOUD_FAILURES: [&str; 9] = [
-    "division by zero",
-    "ivide by zero",
+const LOUD_FAILURES: [&str; 8] = [
+    " by zero",
     "surrogate pair",
     "out of range",
     "overflow",
@@ -61,7 +60,7 @@ fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 
-#[test_on::each_engine]
+#[test_on::each_source]
 fn random_pipelines_agree(shop: Shop) {
     let (first, count) = (setting("PQFOLD_TEST_SEED", 0), setting("PQFOLD_TEST_PIPELINES", 300));
     let mut wrong = Vec::new();

@@ -75,7 +75,8 @@ impl Address {
                 }
                 "session_id" => {
                     let id = uuid::Uuid::try_parse(&value);
-                    address.session = Some(id.map_err(|_| malformed("has a `session_id` that is no UUID"))?.to_string());
+                    address.session =
+                        Some(id.map_err(|_| malformed("has a `session_id` that is no UUID"))?.to_string());
                 }
                 "user_id" => address.user = value,
                 "catalog" => address.catalog = Some(name(value)?),

@@ -76,7 +76,8 @@ impl Home {
             }
         }
         let (is_chosen, catalog) = (schema.is_some(), catalog.unwrap_or_else(|| current_catalog.to_owned()));
-        let schema = schema.unwrap_or_else(|| if catalog == current_catalog { current_schema } else { "default" }.into());
+        let schema =
+            schema.unwrap_or_else(|| if catalog == current_catalog { current_schema } else { "default" }.into());
         Ok(Home { is_current: catalog == current_catalog && !is_chosen, catalog, schema, is_chosen })
     }
 
@@ -187,9 +188,12 @@ pub fn columns(client: &Client, query: &str) -> Result<Vec<ColumnSchema>> {
 pub fn describe(client: &Client, name: TableName) -> Result<Option<TableSchema>> {
     match columns(client, &format!("SELECT * FROM {}", quote::table(SPARK, &name))) {
         Ok(columns) => Ok(Some(TableSchema { name, columns, primary_key: Vec::new(), foreign_keys: Vec::new() })),
-        Err(failure) if ["TABLE_OR_VIEW_NOT_FOUND", "SCHEMA_NOT_FOUND"].iter().any(|it| has_class(&failure.message, it)) => {
+        Err(failure)
+            if ["TABLE_OR_VIEW_NOT_FOUND", "SCHEMA_NOT_FOUND"].iter().any(|it| has_class(&failure.message, it)) =>
+        {
             // Sail minds the case of a name, and Spark does not.
-            let lower = TableName { schema: name.schema.as_deref().map(str::to_lowercase), name: name.name.to_lowercase() };
+            let lower =
+                TableName { schema: name.schema.as_deref().map(str::to_lowercase), name: name.name.to_lowercase() };
             if lower == name { Ok(None) } else { describe(client, lower) }
         }
         Err(failure) => Err(failure),

@@ -13,7 +13,7 @@ use arrow::util::display::array_value_to_string;
 use super::{read, types};
 use crate::connect::{Typing, iso};
 use crate::value::interchange::{Unfit, data_type};
-use crate::value::{Column, DataType, Decimal, Duration, List, Number, Record, Scalar, Text, Value, Vector};
+use crate::value::{Column, DataType, Decimal, Duration, List, Number, Record, Scalar, Text, Vector};
 
 const ENTRY: [&str; 2] = ["Key", "Value"];
 
@@ -126,6 +126,9 @@ fn of_leaves(ty: DataType) -> Typing {
             _ => return Ok(value),
         };
         // What is still a text is outside M's range.
-        read.map_or_else(|| Column::of_source(Vector::from_scalars(vec![Scalar::Text(text)]), ty).value(0), |it| Ok(it.into()))
+        read.map_or_else(
+            || Column::of_source(Vector::from_scalars(vec![Scalar::Text(text)]), ty).value(0),
+            |it| Ok(it.into()),
+        )
     })
 }

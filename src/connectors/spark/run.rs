@@ -53,8 +53,17 @@ impl Run {
             client_observed_server_side_session_id: session.server_side_id.clone(),
         };
         let (stream, last_response, decoded, rows, unreleased, is_over) = Default::default();
-        let mut run =
-            Run { client: client.clone(), session, operation, stream, last_response, decoded, rows, unreleased, is_over };
+        let mut run = Run {
+            client: client.clone(),
+            session,
+            operation,
+            stream,
+            last_response,
+            decoded,
+            rows,
+            unreleased,
+            is_over,
+        };
         run.stream = Some(client.wait(run.session.link.clone().stream("ExecutePlan", request))?);
         Ok(run)
     }

@@ -16,7 +16,7 @@ pub static FUNCTIONS: &[Definition] = &[
     define!("Number.From(value as any, optional culture as nullable text) as nullable number", number_from,
         "Converts a text, a logical value, a date, a time or a duration to a number.").op(ScalarOp::Convert(DataType::Double)),
     define!("Number.FromText(text as nullable text, optional culture as nullable text) as nullable number", number_from,
-        "Reads a number, which may have groups, a currency symbol or a percent sign."),
+        "Reads a number, which may have groups, a currency symbol or a percent sign.").op(ScalarOp::FromText(DataType::Double)),
     define!("Number.ToText(number as nullable number, optional format as nullable text, optional culture as nullable text) as nullable text", to_text,
         "Writes a number in a standard or a custom format.").lowering(Lowering::OfNumber(ScalarOp::Convert(DataType::Text))),
     define!("Double.From(value as any, optional culture as nullable text) as nullable number", double_from,

@@ -348,6 +348,7 @@ fn split(
         && splitter.downcast::<crate::eval::Closure>().is_none()
         && extra != ExtraValues::List;
     let column = |(index, name): (usize, Text)| {
+        let piece = u32::try_from(index).ok().filter(|_| default.is_null() && extra == ExtraValues::Ignore);
         let default = default.clone();
         let part = Function::native(Signature::untyped(&["parts"], 1), move |arguments| {
             let parts = arguments[0].as_list()?;
@@ -361,7 +362,16 @@ fn split(
             }
         });
         let declared = if is_text { Type::primitive(Primitive::Text).to_nullable() } else { Type::any() };
-        (name, Expr::opaque(part, vec![parts[0].expr()], "splitting a column has no SQL form", span), declared)
+        (
+            name,
+            Expr::opaque(
+                part.tagged(piece.map(crate::plan::Piece)),
+                vec![parts[0].expr()],
+                "splitting a column has no SQL form",
+                span,
+            ),
+            declared,
+        )
     };
     let (table, fields) = table.compute(names.into_iter().enumerate().map(column).collect(), span);
     table.splice(vec![(name, fields)])

@@ -2,9 +2,9 @@
 
 use arrow::array::UInt32Array;
 
-use super::local::{Reads, keeping_columns, step};
+use super::local::{Reads, filling, step};
 use crate::library::registry::{Call, Definition, define};
-use crate::plan::Relation;
+use crate::plan::{Fill, Relation};
 use crate::value::{Batch, Column, Key, Lazy, Result, Text};
 
 pub static FUNCTIONS: &[Definition] = &[
@@ -53,7 +53,7 @@ fn filled(column: &Column, rows: impl Iterator<Item = usize>) -> Result<Column> 
 
 fn fill_down(call: &Call, table: Relation, names: Vec<Text>) -> Result<Relation> {
     let chosen = chosen(&table, &names)?;
-    Ok(keeping_columns(call, &table, Reads::Wanted, move |input, wanted| {
+    Ok(filling(call, &table, Fill { is_down: true, chosen: chosen.clone() }, move |input, wanted| {
         // For each column to fill, its position and the last cell of the batch before.
         let mut carried: Vec<(usize, Option<Column>)> =
             (0..wanted.len()).filter(|at| chosen[wanted[*at]]).map(|at| (at, None)).collect();
@@ -73,7 +73,7 @@ fn fill_down(call: &Call, table: Relation, names: Vec<Text>) -> Result<Relation>
 
 fn fill_up(call: &Call, table: Relation, names: Vec<Text>) -> Result<Relation> {
     let chosen = chosen(&table, &names)?;
-    Ok(keeping_columns(call, &table, Reads::Wanted, move |input, wanted| {
+    Ok(filling(call, &table, Fill { is_down: false, chosen: chosen.clone() }, move |input, wanted| {
         let mut all = Batch::collect(input, wanted.len())?;
         for (column, _) in all.columns.iter_mut().zip(wanted).filter(|(_, position)| chosen[**position]) {
             *column = filled(column, (0..all.rows).rev())?;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use arrow::array::UInt32Array;
 
 use crate::library::registry::Call;
-use crate::plan::{Field, LocalOperator, Operator, Plan, Relation};
+use crate::plan::{Field, Fill, LocalOperator, Operator, Plan, Relation};
 use crate::value::{Batch, Batches, Error, FailureKind, Result};
 
 /// The columns that a step must be given.
@@ -21,6 +21,7 @@ struct Step<F> {
     name: &'static str,
     reads: Reads,
     width: usize,
+    fill: Option<Fill>,
     run: F,
 }
 
@@ -41,6 +42,10 @@ impl<F: Fn(Batches, &[usize]) -> Result<Batches>> LocalOperator for Step<F> {
     fn is_columnwise(&self) -> bool {
         self.reads == Reads::Wanted
     }
+
+    fn fill(&self) -> Option<&Fill> {
+        self.fill.as_ref()
+    }
 }
 
 /// A step whose result has `fields`, which must be new. `run` gets the input's rows, and the
@@ -55,7 +60,7 @@ pub fn step(
     if table.is_open() {
         return assumed(call, &[table], fields);
     }
-    let step = Step { name: call.name(), reads, width: fields.len(), run };
+    let step = Step { name: call.name(), reads, width: fields.len(), fill: None, run };
     Relation::local(call.engine(), &[table], fields, step, call.span())
 }
 
@@ -69,9 +74,30 @@ pub fn keeping_columns(
     step(call, table, table.listed_fields().iter().map(Field::reissued).collect(), reads, run)
 }
 
+/// A step that is [`keeping_columns`], and that a source may do in its place.
+pub fn filling(
+    call: &Call,
+    table: &Relation,
+    fill: Fill,
+    run: impl Fn(Batches, &[usize]) -> Result<Batches> + 'static,
+) -> Relation {
+    let fields: Vec<Field> = table.listed_fields().iter().map(Field::reissued).collect();
+    if table.is_open() {
+        return assumed(call, &[table], fields);
+    }
+    let step = Step { name: call.name(), reads: Reads::Wanted, width: fields.len(), fill: Some(fill), run };
+    Relation::local(call.engine(), &[table], fields, step, call.span())
+}
+
 /// A table whose rows come from somewhere other than a plan.
 pub fn source(call: &Call, fields: Vec<Field>, start: impl Fn() -> Result<Batches> + 'static) -> Relation {
-    let step = Step { name: call.name(), reads: Reads::All, width: fields.len(), run: move |_, _: &[usize]| start() };
+    let step = Step {
+        name: call.name(),
+        reads: Reads::All,
+        width: fields.len(),
+        fill: None,
+        run: move |_, _: &[usize]| start(),
+    };
     Relation::local(call.engine(), &[], fields, step, call.span())
 }
 
@@ -91,7 +117,7 @@ pub fn assumed(call: &Call, inputs: &[&Relation], fields: Vec<Field>) -> Relatio
         let operator = Operator::Local {
             inputs: inputs.iter().map(|input| (input.plan.clone(), input.ids())).collect(),
             columns: iter::once(open.rest).chain(fields.iter().map(|field| field.id)).collect(),
-            operator: Rc::new(Step { name, reads: Reads::All, width: 0, run: refuse }),
+            operator: Rc::new(Step { name, reads: Reads::All, width: 0, fill: None, run: refuse }),
         };
         Plan::new(operator, call.span())
     });

@@ -183,7 +183,7 @@ pub(super) static FUNCTIONS: &[Definition] = &[
         |text: Text, wanted: Characters| wanted.filter(&text, true),
         "Keeps only a character, or those of a list."
     ),
-    define!("Text.Split(text as text, separator as text) as list", split, "The pieces between the separators."),
+    define!("Text.Split(text as text, separator as text) as list", split, "The pieces between the separators.").op(ScalarOp::TextSplit),
     define!(
         "Text.SplitAny(text as text, separators as text) as list",
         split_any,

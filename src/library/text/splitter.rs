@@ -4,6 +4,7 @@ use super::characters::Characters;
 use super::{list_of, owned, reversed};
 use crate::library::csv::{CsvStyle, QuoteStyle};
 use crate::library::registry::{Definition, FromValue, define};
+use crate::plan::Splitting;
 use crate::syntax::ast::{Assertion, Primitive};
 use crate::value::function::{ANY, Parameter};
 use crate::value::{Data, Error, Function, List, Result, Signature, Text, Value, guard, text, text_rules};
@@ -166,8 +167,17 @@ fn facing(delimiters: Vec<Text>, from_end: Option<bool>) -> Vec<Text> {
     if from_end == Some(true) { delimiters.iter().map(|delimiter| reversed(delimiter)).collect() } else { delimiters }
 }
 
+/// What a source is told of a splitter.
+fn splitting(delimiter: &Text, quoting: Option<CsvStyle>, is_once: bool, from_end: Option<bool>) -> Option<Splitting> {
+    let (delimiter, has_quotes, from_end) = (delimiter.clone(), quoting.is_some(), from_end == Some(true));
+    let how = Splitting { delimiter, has_quotes, is_once, from_end, takes_null: true };
+    quoting.is_none_or(|style| style == CsvStyle::QuoteAlways).then_some(how)
+}
+
 fn by_delimiter(delimiter: Text, quotes: Option<QuoteStyle>, style: Option<CsvStyle>) -> Function {
+    let how = splitting(&delimiter, quoting(quotes, style), false, None);
     splitter(None, move |text| split_at_delimiters(text, quoting(quotes, style), |rest, _| size_at(rest, &delimiter)))
+        .tagged(how)
 }
 
 fn by_any_delimiter(delimiters: Vec<Text>, quotes: Option<QuoteStyle>, from_end: Option<bool>) -> Function {
@@ -177,9 +187,11 @@ fn by_any_delimiter(delimiters: Vec<Text>, quotes: Option<QuoteStyle>, from_end:
 }
 
 fn by_each_delimiter(delimiters: Vec<Text>, quotes: Option<QuoteStyle>, from_end: Option<bool>) -> Function {
+    let only = delimiters.first().filter(|_| delimiters.len() == 1);
+    let how = only.and_then(|only| splitting(only, quoting(quotes, None), true, from_end));
     let delimiters = facing(delimiters, from_end);
     let next = move |rest: &str, index: usize| size_at(rest, delimiters.get(index)?);
-    splitter(from_end, move |text| split_at_delimiters(text, quoting(quotes, None), &next))
+    splitter(from_end, move |text| split_at_delimiters(text, quoting(quotes, None), &next)).tagged(how)
 }
 
 fn by_whitespace(quotes: Option<QuoteStyle>) -> Function {

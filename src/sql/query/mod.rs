@@ -5,6 +5,7 @@
 
 mod combine;
 mod group;
+mod nested;
 mod source;
 
 use std::rc::Rc;

@@ -2,9 +2,9 @@
 
 use super::Translator;
 use super::number::{decimal_shape, decimal_type};
-use crate::dialect::{MixedDecimals, NumberTypes};
 use crate::dialect::fragment::{Sql, Test, sql};
 use crate::dialect::term::{EXACT_BITS, Term, UNBOUNDED};
+use crate::dialect::{MixedDecimals, NumberTypes};
 use crate::fold::{Code, Outcome};
 use crate::plan::catalog::Collation;
 use crate::plan::{Expr, ExprKind};

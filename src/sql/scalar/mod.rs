@@ -6,6 +6,7 @@
 mod choice;
 mod compare;
 mod logic;
+mod nested;
 mod number;
 mod temporal;
 mod text;
@@ -21,7 +22,7 @@ use crate::fold::{Code, Context, Finding, Outcome};
 use crate::plan::catalog::{Collation, Dialect, Language, Source, TextMode};
 use crate::plan::{ColumnId, Expr, ExprKind, Intrinsic, ScalarOp};
 use crate::syntax::Span;
-use crate::syntax::ast::{BinaryOp, UnaryOp};
+use crate::syntax::ast::{BinaryOp, Primitive, UnaryOp};
 use crate::value::number::MAX_EXACT_INTEGER;
 use crate::value::{DataType, Number, Scalar, Value, guard, print};
 
@@ -62,6 +63,7 @@ pub struct Translator<'a> {
 
 /// A call to a library function.
 struct Call<'a> {
+    op: ScalarOp,
     name: &'static str,
     arguments: &'a [Expr],
     host: &'a dyn Host,
@@ -140,14 +142,24 @@ impl<'a> Translator<'a> {
             ExprKind::Unary(..) | ExprKind::Binary(..) | ExprKind::Is(..) | ExprKind::HasError(_) => self.logical(expr),
             ExprKind::If { .. } => self.conditional(expr),
             ExprKind::Call { .. } => self.call(expr),
+            ExprKind::Opaque { function, arguments, .. }
+                if let Some(term) = self.splitter_call(function, arguments, span) =>
+            {
+                Ok(term)
+            }
             ExprKind::Opaque { function, cause, .. } => Err(match function.name() {
                 Some(name) => self.no_form(name, span),
                 None => self.context.refusal(Code::LocalFunction, *cause, span),
             }),
             ExprKind::List(_) => Err(self.no_such_value("a list", span)),
-            ExprKind::Record(..) | ExprKind::Field { .. } => Err(self.no_such_value("a record", span)),
+            ExprKind::Field { target, name, optional } => self.field(target, name, *optional, span),
+            ExprKind::Record(..) => Err(self.no_such_value("a record", span)),
             ExprKind::As(value, assertion) => {
                 let term = self.value(value)?;
+                let is_record = assertion.primitive == Primitive::Record && self.dialect().field_names(&term).is_some();
+                if is_record && assertion.nullable {
+                    return Ok(term);
+                }
                 let term = self.assume(term, DataType::of_primitive(assertion.primitive), span);
                 let facts = crate::plan::Facts::of(term.ty, term.nullable);
                 if !(crate::plan::Facts { nullable: false, ..facts }).satisfies(*assertion) {
@@ -187,10 +199,13 @@ impl<'a> Translator<'a> {
                 };
                 match op {
                     Convert(ty) => self.convert(&call, first, ty),
+                    FromText(ty) => {
+                        self.expect(&call, first, DataType::Text).and_then(|text| self.convert(&call, text, ty))
+                    }
                     ToDouble => self.convert(&call, first, DataType::Double).map(|number| self.to_double(&number)),
                     TextLength | TextUpper | TextLower | TextTrim | TextTrimStart | TextTrimEnd | TextStart
                     | TextEnd | TextMiddle | TextRange | TextPositionOf | TextReplace | TextPadStart | TextPadEnd
-                    | TextBeforeDelimiter | TextAfterDelimiter => self.text_function(op, &call, first),
+                    | TextBeforeDelimiter | TextAfterDelimiter | TextSplit => self.text_function(op, &call, first),
                     DateOf | TimeOf | MakeDate | Part(_) | StartOf(_) | EndOf(_) | AddPeriods(_) | DurationPart(_)
                     | DurationTotal(_) => self.temporal_function(op, &call, first),
                     _ => self.number_function(op, &call, first),
@@ -207,7 +222,7 @@ impl<'a> Translator<'a> {
             return Err(self.no_form(name, expr.span));
         };
         let (call, signature) =
-            (Call { name, arguments, host: &*intrinsic.host, span: expr.span }, function.signature());
+            (Call { op, name, arguments, host: &*intrinsic.host, span: expr.span }, function.signature());
         if arguments.is_empty() || !signature.accepts(arguments.len()) {
             return Err(self.bad_options(&call));
         }

@@ -282,6 +282,9 @@ impl Translator<'_> {
         }
         let value = self.operand(&value, call.span)?;
         let refusal = |translator: &Self| translator.wrong_type(call.name, &[&value], call.span);
+        if value.ty == DataType::Text {
+            return self.parse(call, &value, ty, &culture, rounding);
+        }
         let number = match (value.ty, ty, &value.shape) {
             (DataType::Logical, DataType::Text, _) => {
                 let word = |holds: bool| {
@@ -317,13 +320,44 @@ impl Translator<'_> {
             (from, ..) if from.is_number() => value.clone(),
             _ => return Err(refusal(self)),
         };
+        self.fit(call, number, ty, rounding)
+    }
+
+    /// Reads a number or a moment from a text.
+    fn parse(&mut self, call: &Call, text: &Term, ty: DataType, culture: &Culture, tie: Rounding) -> Outcome<Term> {
+        let dialect = self.dialect();
+        let sql = match ty {
+            DataType::Decimal(None) => None,
+            _ if ty.is_number() => dialect.parse_number(text, culture, call.op == ScalarOp::ToDouble),
+            _ => dialect.parse_moment(text, ty, culture),
+        };
+        let sql = sql.ok_or_else(|| self.wrong_type(call.name, &[text], call.span))?;
+        self.noted(
+            format!("{} fails the statement for a text that is not spelled in a usual way", call.name),
+            call.span,
+        )?;
+        if !ty.is_number() {
+            return Ok(Term { nullable: true, ..Term::of(sql, ty, &[text]) });
+        }
+        let number = self.fit(call, Term { nullable: true, ..double_of(sql, &[text]) }, ty, tie)?;
+        // A key may have more digits than a double.
+        Ok(match dialect.parse_integer(text).filter(|_| ty == DataType::INT64) {
+            Some(whole) => number.spelled(Sql::case(&[whole], Some(&number))),
+            None => number,
+        })
+    }
+
+    /// A number as one of the type `ty`.
+    fn fit(&mut self, call: &Call, number: Term, ty: DataType, rounding: Rounding) -> Outcome<Term> {
         match ty {
             DataType::Integer { bits } if !(number.is_integer() && number.size <= bits.into()) => {
                 self.may_not_fit(call)?;
                 let whole = self.round(call, &number, 0, rounding)?;
                 Ok(Term::of(self.given(self.dialect().narrow(&whole, bits), call)?, ty, &[&number]))
             }
-            DataType::Decimal(None) if number.ty == DataType::Double => Err(refusal(self)),
+            DataType::Decimal(None) if number.ty == DataType::Double => {
+                Err(self.wrong_type(call.name, &[&number], call.span))
+            }
             DataType::Decimal(Some((_, scale))) => {
                 let fits = decimal_shape(&number).is_some_and(|(precision, scale)| precision - scale <= 14);
                 if !fits {

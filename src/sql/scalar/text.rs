@@ -3,7 +3,7 @@
 use super::{Call, Translator};
 use crate::dialect::fragment::{Binding, Sql, Test, sql};
 use crate::dialect::term::{Term, UNBOUNDED};
-use crate::dialect::{Place, TextSearch, integer};
+use crate::dialect::{Place, Splitting, TextSearch, integer};
 use crate::fold::Outcome;
 use crate::plan::{Expr, ExprKind, ScalarOp};
 use crate::syntax::Span;
@@ -200,6 +200,12 @@ impl Translator<'_> {
                 let (old, new) = (self.needle(call, 1)?, self.argument(call, 2, DataType::Text)?);
                 let size = text.size.saturating_mul(new.size.div_ceil(old.size).max(1));
                 result(self.given(dialect.replace(&text, &old, &new, size), call)?, &[&new]).sized(grown(size))
+            }
+            TextSplit => {
+                let delimiter = call.option(1).flatten().and_then(|delimiter| delimiter.as_text().ok().cloned());
+                let (has_quotes, is_once, from_end, takes_null) = Default::default();
+                let how = delimiter.map(|delimiter| Splitting { delimiter, has_quotes, is_once, from_end, takes_null });
+                self.given(how.and_then(|how| dialect.split(&text, &how)), call)?
             }
             TextPadStart | TextPadEnd => self.pad(call, &text, op == TextPadStart)?,
             TextBeforeDelimiter | TextAfterDelimiter if given == 2 => {

@@ -4,6 +4,7 @@ pub mod delta;
 mod mariadb;
 mod mysql;
 mod postgres;
+pub mod spark;
 mod sqlite;
 mod sqlserver;
 

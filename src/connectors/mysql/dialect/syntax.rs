@@ -6,8 +6,8 @@ use sqlparser::dialect::MySqlDialect;
 use super::MySql;
 use crate::dialect::building::{quoted, scientific};
 use crate::dialect::{
-    Clauses, ColumnSchema, FullJoin, Limits, MixedDecimals, Moments, Names, NullOrder, NumberTypes, Paging, Rows, Semantics,
-    Snapshots, Syntax, TextSearch, ZeroDivisor,
+    Clauses, ColumnSchema, FullJoin, Limits, MixedDecimals, Moments, Names, NullOrder, NumberTypes, Paging, Rows,
+    Semantics, Snapshots, Syntax, TextSearch, ZeroDivisor,
 };
 use crate::sql::quote::datetime_text;
 use crate::value::temporal::TICKS_PER_MICROSECOND;

@@ -6,8 +6,8 @@ use sqlparser::dialect::PostgreSqlDialect;
 use super::Postgres;
 use crate::dialect::building::{digits, quoted};
 use crate::dialect::{
-    Clauses, ColumnSchema, FullJoin, Limits, MixedDecimals, Moments, Names, NullOrder, NumberTypes, Paging, Rows, Semantics,
-    Snapshots, Syntax, TextSearch, ZeroDivisor,
+    Clauses, ColumnSchema, FullJoin, Limits, MixedDecimals, Moments, Names, NullOrder, NumberTypes, Paging, Rows,
+    Semantics, Snapshots, Syntax, TextSearch, ZeroDivisor,
 };
 use crate::sql::quote::{datetime_text, datetimezone_text};
 use crate::value::temporal::TICKS_PER_MICROSECOND;

@@ -16,7 +16,9 @@ use crate::dialect::fragment::{Binding, Sql, Test, sql};
 use crate::dialect::term::{Shape, Term};
 use crate::dialect::{Collation, Dialect, Place, Splitting, SqlDialect, Syntax, integer};
 use crate::sql::quote;
-use crate::value::temporal::{TICKS_PER_DAY, TICKS_PER_HOUR, TICKS_PER_MICROSECOND, TICKS_PER_MINUTE, TICKS_PER_SECOND};
+use crate::value::temporal::{
+    TICKS_PER_DAY, TICKS_PER_HOUR, TICKS_PER_MICROSECOND, TICKS_PER_MINUTE, TICKS_PER_SECOND,
+};
 use crate::value::{Culture, DataType, DatePart, DateTime, Direction, Duration, Period, Rounding, Scalar};
 
 pub const SPARK: Dialect = Dialect(&Spark);
@@ -91,10 +93,9 @@ impl SqlDialect for Spark {
             types::OTHER => sql!("CAST(#0 AS STRING)", term),
             "float" => self.cast(term, DataType::Double),
             "timestamp" => datetime(term),
-            "time" => long(&sql!(
-                "(hour(#0) * 3600 + minute(#0) * 60 + extract(SECOND FROM #0)) * {TICKS_PER_SECOND}",
-                term
-            )),
+            "time" => {
+                long(&sql!("(hour(#0) * 3600 + minute(#0) * 60 + extract(SECOND FROM #0)) * {TICKS_PER_SECOND}", term))
+            }
             "interval" => long(&sql!("CAST(CAST(#0 AS INTERVAL SECOND) AS DECIMAL(20,6)) * {TICKS_PER_SECOND}", term)),
             _ if term.ty == DataType::Unknown && term.native.is_some() => return None,
             _ => return Some(term.clone()),
@@ -251,7 +252,12 @@ impl SqlDialect for Spark {
         let is_double = number.ty == DataType::Double;
         if is_double && digits > 0 {
             let Rounding::Nearest(tie) = rounding else { return None };
-            return round_double(number, digits, tie, raise("has a number that is out of range for rounding", "DOUBLE"));
+            return round_double(
+                number,
+                digits,
+                tie,
+                raise("has a number that is out of range for rounding", "DOUBLE"),
+            );
         }
         let typed = |value: Sql| if is_double { value } else { self.cast(&value, ty) };
         let nearest = typed(sql!("ROUND(#0, {digits})", number));
@@ -314,7 +320,11 @@ impl SqlDialect for Spark {
     }
 
     fn last_filled(&self, value: &Sql, order: &Sql) -> Option<Sql> {
-        Some(sql!("last_value(#0, TRUE) OVER (ORDER BY #1 ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)", value, order))
+        Some(sql!(
+            "last_value(#0, TRUE) OVER (ORDER BY #1 ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)",
+            value,
+            order
+        ))
     }
 
     fn concatenate(&self, parts: &[Term], _size: u32) -> Option<Sql> {

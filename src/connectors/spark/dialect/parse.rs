@@ -27,8 +27,10 @@ pub fn integer(text: &Sql) -> (Sql, Sql) {
 
 /// With `rounds`, a number of any length is read as the nearest double.
 pub fn number(text: &Sql, culture: &Culture, rounds: bool) -> Sql {
-    let text = trim(text, None, Place::Anywhere);
     let (point, group, currency) = culture.number_marks();
+    let fraction = if point == "." { r"(?:\.[0-9]{1,6})?" } else { "" };
+    let usual = (matches(text, &format!(r"\A-?[0-9]{{1,9}}{fraction}\z")), sql!("CAST(#0 AS DOUBLE)", text));
+    let text = trim(text, None, Place::Anywhere);
     let groups = if group.trim().is_empty() { " \u{A0}\u{202F}" } else { group };
     let (dot, gap, money) = (escaped(point), escaped(groups), escaped(currency));
     let digits = format!("(?:[0-9][0-9{gap}]*(?:{dot}[0-9]*)?|{dot}[0-9]+)");
@@ -36,7 +38,9 @@ pub fn number(text: &Sql, culture: &Culture, rounds: bool) -> Sql {
     let mut bare = text.clone();
     if !currency.is_empty() && !currency.contains(['e', 'E']) {
         let space = "[ \u{A0}]?";
-        layouts.push(format!(r"[+-]?(?:{money}{space}{digits}|{digits}{space}{money})|\({money}{digits}\)|{money}-{digits}"));
+        layouts.push(format!(
+            r"[+-]?(?:{money}{space}{digits}|{digits}{space}{money})|\({money}{digits}\)|{money}-{digits}"
+        ));
         bare = replaced(&bare, currency, "");
     }
     // What has no counterpart is removed.
@@ -48,11 +52,12 @@ pub fn number(text: &Sql, culture: &Culture, rounds: bool) -> Sql {
         // M keeps every digit of a longer one, unless they are just what a double prints.
         let needless = r"\A[-+0.]+|e.*|E.*";
         let kept = replaced(&rewritten(&rewritten(&literal, r"(\.[0-9]*?)0*\z", "$1"), needless, ""), ".", "");
-        let is_printed = sql!("#0 AND CAST(try_cast(#1 AS DOUBLE) AS STRING) = #1", matches(&literal, r"\.[0-9]{5}"), literal);
+        let is_printed =
+            sql!("#0 AND CAST(try_cast(#1 AS DOUBLE) AS STRING) = #1", matches(&literal, r"\.[0-9]{5}"), literal);
         fits = sql!("#0 AND (length(#1) <= {DOUBLE_DIGITS} OR #2)", fits, kept, is_printed);
     }
     let what = if rounds { "a number" } else { "a number of up to 15 digits" };
-    first_of(&text, vec![(fits, value)], "DOUBLE", what)
+    Sql::case(&[usual], Some(&first_of(&text, vec![(fits, value)], "DOUBLE", what)))
 }
 
 /// ISO 8601, or the culture's order of day and month before a year of four digits.

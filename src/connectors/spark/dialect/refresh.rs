@@ -45,7 +45,10 @@ impl RefreshSql for Spark {
     }
 
     fn update(&self, table: &str, columns: &[String], source: &str, same: &str) -> String {
-        format!("MERGE INTO {table} AS t USING {source} AS s ON {same}\nWHEN MATCHED THEN UPDATE SET {}", assignments("", columns))
+        format!(
+            "MERGE INTO {table} AS t USING {source} AS s ON {same}\nWHEN MATCHED THEN UPDATE SET {}",
+            assignments("", columns)
+        )
     }
 
     fn lacks(&self, table: &str, theirs: &[String], ours: &[String]) -> String {

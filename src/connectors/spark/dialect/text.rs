@@ -79,7 +79,8 @@ pub fn change_case(text: &Sql, to_upper: bool) -> Sql {
     }
     let hidden = constant("\u{FDD0}\u{FDD1}\u{FDD2}");
     let upper = sql!("translate(upper(translate(#0, 'ßµſ', #1)), #1, 'ßµſ')", text, hidden);
-    let expanding = r"[\x{149}\x{1F0}\x{390}\x{3B0}\x{587}\x{1E96}-\x{1E9A}\x{1F50}\x{1F52}\x{1F54}\x{1F56}\x{1F80}-\x{1FAF}";
+    let expanding =
+        r"[\x{149}\x{1F0}\x{390}\x{3B0}\x{587}\x{1E96}-\x{1E9A}\x{1F50}\x{1F52}\x{1F54}\x{1F56}\x{1F80}-\x{1FAF}";
     let expanding = format!(r"{expanding}\x{{1FB2}}-\x{{1FFC}}\x{{FB00}}-\x{{FB17}}\x{{FDD0}}-\x{{FDD2}}]");
     Sql::case(&[(matches(text, &expanding), raise("cannot capitalize a ligature", "STRING"))], Some(&upper))
 }
@@ -97,7 +98,11 @@ pub fn trim(text: &Sql, characters: Option<&str>, place: Place) -> Sql {
 /// Marks the places to cut, takes the quotes off, and then splits at the marks.
 pub fn split(text: &Term, how: &Splitting) -> Option<Sql> {
     let Splitting { delimiter, has_quotes, is_once, from_end, .. } = how;
-    if delimiter.is_empty() || (*has_quotes && delimiter.contains('"')) || [DELIMITER, CUT].iter().any(|mark| delimiter.contains(mark)) {
+    if delimiter.is_empty()
+        || crate::value::text::has_half_pair(delimiter)
+        || (*has_quotes && delimiter.contains('"'))
+        || [DELIMITER, CUT].iter().any(|mark| delimiter.contains(mark))
+    {
         return None;
     }
     if !has_quotes && !is_once {
@@ -128,6 +133,7 @@ pub fn split(text: &Term, how: &Splitting) -> Option<Sql> {
     if is_long {
         marked = replaced(&marked, DELIMITER, &delimiter);
     }
-    let has_mark = (matches(text, &format!("[{DELIMITER}{CUT}]")), raise("cannot split a text with U+FDD0 or U+FDD1", "STRING"));
+    let has_mark =
+        (matches(text, &format!("[{DELIMITER}{CUT}]")), raise("cannot split a text with U+FDD0 or U+FDD1", "STRING"));
     Some(sql!("split(#0, #1)", Sql::case(&[has_mark], Some(&facing(marked))), constant(CUT)))
 }

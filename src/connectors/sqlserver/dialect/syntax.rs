@@ -8,8 +8,8 @@ use sqlparser::dialect::MsSqlDialect;
 use super::{Flavor, Tsql};
 use crate::dialect::building::scientific;
 use crate::dialect::{
-    Clauses, ColumnSchema, FullJoin, Limits, MixedDecimals, Moments, Names, NullOrder, NumberTypes, Paging, Rows, Semantics,
-    Snapshots, Syntax, TextSearch, ZeroDivisor,
+    Clauses, ColumnSchema, FullJoin, Limits, MixedDecimals, Moments, Names, NullOrder, NumberTypes, Paging, Rows,
+    Semantics, Snapshots, Syntax, TextSearch, ZeroDivisor,
 };
 use crate::sql::quote::{datetime_text, datetimezone_text};
 use crate::value::{Number, Scalar, text};

@@ -28,7 +28,10 @@ impl Culture {
     /// Whether 2/3/2001 is read as the second of March, or else as the third of February. `None` in another calendar.
     pub(crate) fn is_day_first(&self) -> Option<bool> {
         let date = self.parse_moment("2/3/2001", &|| Date::MIN)?.date;
-        [(Date::new(2001, 3, 2), true), (Date::new(2001, 2, 3), false)].into_iter().find(|it| it.0 == date).map(|it| it.1)
+        [(Date::new(2001, 3, 2), true), (Date::new(2001, 2, 3), false)]
+            .into_iter()
+            .find(|it| it.0 == date)
+            .map(|it| it.1)
     }
 
     /// Like [`Culture::parse_moment`], but bare digits such as `1430` are a time and not a year.
