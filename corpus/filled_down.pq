@@ -1,5 +1,5 @@
-// A fill is local, and the sort before it is not.
-// verdict: partial
+// A fill is local but on a cluster, and the sort before it is not.
+// verdict: partial, spark full
 // rows: sorted
 let
     Source = Sql.Database("localhost", "Shop"),

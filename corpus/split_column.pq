@@ -1,5 +1,5 @@
-// A split is local.
-// verdict: partial
+// A split is local, but on a cluster.
+// verdict: partial, spark full
 let
     Source = Sql.Database("localhost", "Shop"),
     dbo_customers = Source{[Schema="dbo",Item="customers"]}[Data],

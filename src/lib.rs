@@ -48,7 +48,7 @@ mod workspace;
 pub use api::{RecordBatches, Session, Value, parse};
 /// The version of Arrow in which [`Value::record_batches`] gives its batches.
 pub use arrow;
-pub use check::{BaselineEntry, BucketFilter, CheckOptions, CheckReport, QueryCheck, StepCheck, Verdict};
+pub use check::{BaselineEntry, BucketFilter, CheckOptions, CheckReport, ClusterCheck, QueryCheck, StepCheck, Verdict};
 /// The type of [`RefreshOptions::from`] and [`RefreshOptions::to`].
 pub use chrono::NaiveDate;
 #[doc(hidden)]

@@ -33,7 +33,7 @@ pub use baseline::BaselineEntry;
 pub use compare::{Agreement, compare};
 pub use lineage::{Input, Lineage, Tracer};
 pub use locking::{Locking, relock};
-pub use report::{BucketFilter, CheckOptions, CheckReport, QueryCheck, StepCheck, Verdict};
+pub use report::{BucketFilter, CheckOptions, CheckReport, ClusterCheck, QueryCheck, StepCheck, Verdict};
 pub use saved::{AgainstSaved, against_saved};
 
 use crate::diagnostic::{Code, Diagnostic, Problem, Severity};
@@ -193,6 +193,12 @@ impl Checker {
             for request in planned.folded.requests.iter().filter(|_| planned.gap.is_none()) {
                 report.sql.extend(request.statement().map(str::to_owned));
                 report.sources.extend(request.statement().map(|_| request.source.name.to_string()));
+            }
+            let mut dialects = planned.folded.requests.iter().filter_map(|request| request.source.dialect());
+            if planned.gap.is_none() && dialects.any(|dialect| dialect.semantics().is_cluster) {
+                let step = planned.folded.cuts.first().and_then(|cut| self.project.step_at(cut.step));
+                let runs_all = planned.folded.verdict == crate::fold::Verdict::Full;
+                report.cluster = Some(ClusterCheck { runs_all, rows_return_at: step.map(|step| step.to_string()) });
             }
             let reach = planned.course.as_ref().and_then(|course| course.filter);
             let folds = reach.map_or(planned.folded.marked_filter_folds, |reach| !matches!(reach, Reach::Local(_)));

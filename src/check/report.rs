@@ -63,6 +63,9 @@ pub struct QueryCheck {
     pub assumed_schema: bool,
     /// `None` unless it is incremental.
     pub bucket_filter: Option<BucketFilter>,
+    /// `None` unless pqfold sends it to a cluster.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<ClusterCheck>,
     /// The variables of its outermost `let`.
     pub steps: Vec<StepCheck>,
     /// The statements that pqfold sends, with the bucket filter if it is incremental.
@@ -111,6 +114,26 @@ pub enum BucketFilter {
     Folded,
     /// After they have all been read.
     Local,
+}
+
+/// How much of a query a cluster runs.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ClusterCheck {
+    /// Whether only the result comes back.
+    pub runs_all: bool,
+    /// Otherwise the first step that needs rows on this machine, if it has a name.
+    pub rows_return_at: Option<String>,
+}
+
+impl std::fmt::Display for ClusterCheck {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.rows_return_at {
+            _ if self.runs_all => formatter.write_str("every step runs there, and only the result comes back"),
+            Some(step) => write!(formatter, "rows come back to this machine at {step}"),
+            None => formatter.write_str("rows come back to this machine before the last step"),
+        }
+    }
 }
 
 /// One step of a query.
@@ -162,6 +185,7 @@ impl QueryCheck {
             must_fold: false,
             assumed_schema: false,
             bucket_filter: None,
+            cluster: None,
             steps: Vec::new(),
             sql: Vec::new(),
             diagnostics: Vec::new(),

@@ -78,6 +78,7 @@ pub fn explanation(query: &QueryCheck) -> String {
     text.extend(
         is_elsewhere.then_some("\n  target: Power Query, by published sources. Any statement below is pqfold's own."),
     );
+    text.extend(query.cluster.as_ref().map(|cluster| format!("\n  cluster: {}", one_line(&cluster.to_string()))));
     text.extend(query.bucket_filter.map(|place| format!("\n  bucket filter: {place}")));
     let mut section = |title: &str, lines: Vec<String>| {
         if !lines.is_empty() {

@@ -14,6 +14,8 @@ pub struct Semantics {
     /// Equality and order have forms of their own, which are required too.
     pub text_search: TextSearch,
     pub snapshots: Snapshots,
+    /// Whether it holds more than one machine does, so that users must be told which step brings rows back.
+    pub is_cluster: bool,
     /// Whether a transaction can give a table other columns.
     pub reshapes_tables: bool,
     /// Whether a date or a time that a subquery computes is null wherever an outer join finds no row of it.

@@ -27,6 +27,10 @@ pub struct Clauses {
     pub most_rows: u64,
     /// What a window is sorted by if any order will do.
     pub any_order: &'static str,
+    /// What follows the order in the window of `ROW_NUMBER`.
+    pub numbering_frame: &'static str,
+    /// Whether `ORDER BY` takes an aggregate or a window that is not one of the columns.
+    pub sorts_by_unselected_totals: bool,
     pub rows: Rows,
     pub full_join: FullJoin,
     /// Whether `HAVING` takes the expressions that are grouped by.

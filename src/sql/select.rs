@@ -63,6 +63,11 @@ impl OrderKey {
         Some(number.compared("<>", &target.dialect.nan(&number)?).to_sql())
     }
 
+    /// Whether it sorts by no more than the term itself.
+    pub fn is_bare(&self, target: &Target) -> bool {
+        self.nan_first(target).is_none() && self.value(target).is_some_and(|value| value == self.term.sql)
+    }
+
     /// Null is lowest, as in M.
     fn direction(&self, dialect: Dialect) -> &'static str {
         let moves_nulls = self.term.nullable && dialect.semantics().nulls == NullOrder::Highest;
@@ -106,9 +111,12 @@ impl Select {
         if order.is_empty() {
             order.push(Sql::constant(target.dialect.clauses().any_order));
         }
+        let frame = target.dialect.clauses().numbering_frame;
         let mut number = match partition {
-            [] => sql!("ROW_NUMBER() OVER (ORDER BY #0)", Sql::list(&order)),
-            _ => sql!("ROW_NUMBER() OVER (PARTITION BY #0 ORDER BY #1)", Sql::list(partition), Sql::list(&order)),
+            [] => sql!("ROW_NUMBER() OVER (ORDER BY #0{frame})", Sql::list(&order)),
+            _ => {
+                sql!("ROW_NUMBER() OVER (PARTITION BY #0 ORDER BY #1{frame})", Sql::list(partition), Sql::list(&order))
+            }
         };
         number.varies = true;
         target.dialect.row_number(&number)

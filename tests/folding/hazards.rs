@@ -248,7 +248,10 @@ fn arithmetic_is_in_double_precision(shop: Shop) {
 fn a_large_key_never_becomes_a_double(shop: Shop) {
     match shop.folded(&of_order(1, "[reference] ?? [discount]")) {
         Ok(answer) => assert_eq!(answer.rows, ["{9007199254740993}"]),
-        Err(error) => assert!(shop.engine() != Engine::Sqlite && error.contains("overflow"), "{error}"),
+        Err(error) => {
+            let is_overflow = ["overflow", "OUT_OF_RANGE", "too large"].iter().any(|words| error.contains(words));
+            assert!(shop.engine() != Engine::Sqlite && is_overflow, "{error}");
+        }
     }
 }
 

@@ -10,8 +10,11 @@ use crate::shop::{Shop, with_tables};
 const BATCH: u64 = 50;
 
 /// What a folded statement may fail with, though M gives a value.
-const LOUD_FAILURES: [&str; 8] = [
+const LOUD_FAILURES: [&str; 11] = [
     " by zero",
+    "OUT_OF_RANGE",
+    "too large to store",
+    "Can't cast value",
     "surrogate pair",
     "out of range",
     "overflow",

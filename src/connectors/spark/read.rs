@@ -30,7 +30,7 @@ pub fn batches(run: Run, fields: Vec<Field>) -> Batches {
 }
 
 fn converted(batch: &RecordBatch, fields: &[Field], rows_before: u64) -> Result<VectorBatch> {
-    if !fields.is_empty() && fields.len() != batch.num_columns() {
+    if fields.len() > batch.num_columns() {
         return Err(refused(format!("a statement gave {} columns, and not {}", batch.num_columns(), fields.len())));
     }
     let column = |(field, array): (&Field, &ArrayRef)| {

@@ -113,6 +113,17 @@ impl Query {
         self.select.group.is_none() && self.select.limit.is_none() && !self.has_window
     }
 
+    /// Whether its order can be written only outside it, if just `selected` are sure to be its columns.
+    fn hides_its_order(&self, selected: &[ColumnId]) -> bool {
+        let is_shown = |key: &OrderKey| {
+            let is_selected = selected.iter().any(|id| self.columns.get(id).is_some_and(|it| it.sql == key.term.sql));
+            (is_selected && key.is_bare(&self.target)) || (key.term.is_column() && self.select.group.is_none())
+        };
+        !self.target.dialect.clauses().sorts_by_unselected_totals
+            && (self.select.group.is_some() || self.has_window)
+            && !self.select.order.iter().all(is_shown)
+    }
+
     /// Whether the expressions would write out a long computed column again. Deep down that is
     /// better than another level.
     fn repeats<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>) -> bool {
@@ -298,8 +309,10 @@ impl Query {
             );
         }
         if limit.skip == 0 || self.target.dialect.clauses().paging != Paging::Top {
-            self.select.limit = Some(limit);
-            return Ok(());
+            return self.apply(self.hides_its_order(&[]), step, |query, _| {
+                query.select.limit = Some(limit);
+                Ok(())
+            });
         }
         let (mut outer, number) = self.numbered(step)?;
         let after = |count: u64| number.compared(">", &Sql::constant(&count.to_string()));
@@ -367,6 +380,12 @@ impl Query {
 
     /// The statement for those of `wanted` that the query has.
     pub fn statement(&self, wanted: &[ColumnId], context: &Context) -> Statement {
+        if self.hides_its_order(wanted) {
+            let mut names = Context::new(wanted.iter().filter_map(|id| Some((*id, context.name(*id)?.clone()))));
+            if let Ok(outer) = self.wrapped(wanted.to_vec(), true, &mut names) {
+                return outer.statement(wanted, context);
+            }
+        }
         let dialect = self.target.dialect;
         let mut aliases = Aliases::new(dialect);
         let (mut items, mut readable, mut columns) = (Vec::new(), Vec::new(), Vec::new());

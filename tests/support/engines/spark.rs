@@ -29,6 +29,11 @@ pub fn is_sail() -> bool {
     })
 }
 
+/// Changes the session that the URL names.
+pub fn configure(url: &str, settings: &[(&str, &str)]) {
+    Session::connect(url).set(settings);
+}
+
 impl Driver for Spark {
     fn create(&self) -> (String, Owner) {
         let (id, folder) = (uuid::Uuid::new_v4(), tempfile::tempdir().unwrap());
@@ -129,14 +134,17 @@ impl Session {
             // Rows are written with texts for dates.
             ("spark.sql.storeAssignmentPolicy", "LEGACY"),
         ];
-        let operation = Some(proto::ConfigOperation::setting(&settings));
-        session
-            .call("Config", proto::ConfigRequest { session_id: session.id.clone(), user_context: user(), operation })
-            .unwrap();
+        session.set(&settings);
         if let Some(schema) = option("schema") {
             session.statement(&format!("USE DATABASE {schema}")).unwrap();
         }
         session
+    }
+
+    fn set(&self, settings: &[(&str, &str)]) {
+        let operation = Some(proto::ConfigOperation::setting(settings));
+        self.call("Config", proto::ConfigRequest { session_id: self.id.clone(), user_context: user(), operation })
+            .unwrap();
     }
 
     fn call(&self, method: &str, request: impl prost::Message + 'static) -> Result<proto::Empty, Status> {

@@ -29,6 +29,7 @@ impl Syntax for MySql {
             moments: Moments::Typed,
             text_search: TextSearch::ByCollation,
             snapshots: Snapshots::Unshared,
+            is_cluster: false,
             reshapes_tables: true,
             // MySQL 9.6 gives `YEAR` of such a constant in every row.
             nulls_joined_moments: false,
@@ -46,6 +47,8 @@ impl Syntax for MySql {
             rows: Rows::Selects,
             most_rows: u64::MAX,
             any_order: "(SELECT NULL)",
+            numbering_frame: "",
+            sorts_by_unselected_totals: true,
             full_join: FullJoin::Absent,
             has_keys_in_having: false,
             count: "COUNT",

@@ -59,10 +59,9 @@ fn after(moment: &Sql, count: &Sql) -> Sql {
 }
 
 fn day_of_week(moment: &Sql, first_day: Weekday) -> Sql {
-    match Weekday::Mon.days_since(first_day) {
-        0 => sql!("weekday(#0)", moment),
-        shift => sql!("(weekday(#0) + {shift}) % 7", moment),
-    }
+    // Sail's `weekday` gives -1 for a Sunday.
+    let shift = 6 + Weekday::Sun.days_since(first_day);
+    sql!("(dayofweek(#0) + {shift}) % 7", moment)
 }
 
 // Sail's `trunc` and `date_trunc` work only in the years that nanoseconds reach.

@@ -32,6 +32,7 @@ impl Syntax for Spark {
             moments: Moments::Typed,
             text_search: TextSearch::Exact,
             snapshots: Snapshots::Unshared,
+            is_cluster: true,
             reshapes_tables: false,
             nulls_joined_moments: true,
             limits: Limits { longest_name: 255, columns: 2000, height: 100, cases: 30, list_items: 20_000, rows: 1000 },
@@ -46,6 +47,9 @@ impl Syntax for Spark {
             paging: Paging::Limit { all: None },
             most_rows: i32::MAX as u64,
             any_order: "1",
+            // Sail's usual frame cannot sort by bytes.
+            numbering_frame: " ROWS UNBOUNDED PRECEDING",
+            sorts_by_unselected_totals: false,
             rows: Rows::NamedValues,
             full_join: FullJoin::OnAnything,
             has_keys_in_having: false,

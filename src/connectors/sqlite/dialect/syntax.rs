@@ -28,6 +28,7 @@ impl Syntax for Sqlite {
             moments: Moments::Texts,
             text_search: TextSearch::Exact,
             snapshots: Snapshots::Shared,
+            is_cluster: false,
             reshapes_tables: true,
             nulls_joined_moments: true,
             limits: Limits {
@@ -50,6 +51,8 @@ impl Syntax for Sqlite {
             rows: Rows::NumberedValues,
             most_rows: u64::MAX,
             any_order: "(SELECT NULL)",
+            numbering_frame: "",
+            sorts_by_unselected_totals: true,
             full_join: FullJoin::OnAnything,
             has_keys_in_having: true,
             count: "COUNT",

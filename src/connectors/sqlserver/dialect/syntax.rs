@@ -36,6 +36,7 @@ impl Syntax for Tsql {
             moments: Moments::Typed,
             text_search: TextSearch::ByCollation,
             snapshots: Snapshots::Unshared,
+            is_cluster: false,
             reshapes_tables: self.0 != Flavor::Fabric,
             nulls_joined_moments: true,
             limits: Limits {
@@ -58,6 +59,8 @@ impl Syntax for Tsql {
             rows: if self.0 == Flavor::Synapse { Rows::Selects } else { Rows::NamedValues },
             most_rows: u64::MAX,
             any_order: "(SELECT NULL)",
+            numbering_frame: "",
+            sorts_by_unselected_totals: true,
             full_join: FullJoin::OnAnything,
             has_keys_in_having: true,
             count: "COUNT_BIG",
