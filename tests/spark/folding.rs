@@ -107,7 +107,7 @@ fn nest(lake: &Lake) {
     lake.database.execute(&format!(
         "CREATE TABLE t USING parquet AS SELECT CAST(id AS INT) AS id, \
          CASE WHEN id = 0 THEN array({first}, NULL, {second}) WHEN id = 1 THEN slice(array({first}), 1, 0) END AS lines, \
-         CASE WHEN id < 2 THEN {about} END AS about, map('k', DATE '2024-02-29') AS tags FROM range(3)"
+         CASE WHEN id < 2 THEN {about} END AS about, map('k', DATE '2024-02-29') AS tags FROM range(3) AS r"
     ));
 }
 
@@ -149,8 +149,8 @@ fn structs_and_arrays_are_expanded_on_the_cluster(lake: Lake) {
 #[test_on::only(Spark)]
 fn the_rarer_types_are_read(lake: Lake) {
     lake.database.execute(
-        "CREATE VIEW t AS SELECT CAST(id AS TINYINT) AS id, INTERVAL '1 02:00:00.5' DAY TO SECOND AS span, \
-         INTERVAL '3' MONTH AS months, parse_json('{\"a\": [1]}') AS v, TIMESTAMP '2024-03-10 02:30:00+02:00' AS seen, \
+        "CREATE VIEW t AS SELECT CAST(id AS TINYINT) AS id, (INTERVAL '1 02:00:00.5' DAY TO SECOND) AS span, \
+         (INTERVAL '3' MONTH) AS months, parse_json('{\"a\": [1]}') AS v, TIMESTAMP '2024-03-10 02:30:00+02:00' AS seen, \
          date_add(DATE '9999-12-31', CAST(id AS INT)) AS far FROM range(2)",
     );
     let row = lake.folded(&format!(r#"Table.AddColumn(Table.FirstN({SORTED}, 1), "h", each Duration.Hours([span]))"#));
@@ -161,8 +161,8 @@ fn the_rarer_types_are_read(lake: Lake) {
 
 #[test_on::only(Spark)]
 fn decimals_that_no_one_type_holds_are_not_rounded_to_be_compared(lake: Lake) {
-    lake.database.create_table("t", &[("id", "integer"), ("a", "decimal(38,30)"), ("b", "decimal(38,0)")]);
-    lake.database.insert("t", &["1, 2.000000000000000000000000000001, 2"]);
+    let (long, whole) = ("CAST('2.000000000000000000000000000001' AS DECIMAL(38,30))", "CAST(2 AS DECIMAL(38,0))");
+    lake.database.execute(&format!("CREATE VIEW t AS SELECT {long} AS a, {whole} AS b"));
     for test in [
         "[a] = [b]",
         "[b] = 2.000000000000000000000000000001",
