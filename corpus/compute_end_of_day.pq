@@ -1,5 +1,5 @@
 // PostgreSQL has no tick before midnight.
-// verdict: full, postgres partial, mysql partial
+// verdict: full, postgres partial, mysql partial, spark partial
 let
     Source = Sql.Database("localhost", "Shop"),
     dbo_orders = Source{[Schema="dbo",Item="orders"]}[Data],

@@ -1,5 +1,5 @@
 // Instants are compared, whatever their offsets.
-// verdict: full, mysql partial
+// verdict: full, mysql partial, spark partial
 let
     Source = Sql.Database("localhost", "Shop"),
     dbo_visits = Source{[Schema="dbo",Item="visits"]}[Data],

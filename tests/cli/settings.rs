@@ -73,7 +73,7 @@ fn a_mistake_has_its_place_and_a_remedy() {
         ("staging = \"out\"", "staging = \"oot\"", ["pqfold.toml:7:11", "Did you mean `out`?"]),
         ("[query.Orders]", "[query.Ordres]", ["pqfold.toml:23:8", "Did you mean `Orders`?"]),
         ("column = \"placed\"", "", ["pqfold.toml:25:15", "`column` is missing"]),
-        ("database = \"Sales\"", "", ["pqfold.toml:14:13", "no `database`"]),
+        ("server = \"erp\"", "", ["pqfold.toml:14:13", "no `server`"]),
         ("[\".\"]", "[\"quries\"]", ["pqfold.toml:1:12", "no file or folder quries"]),
         ("'C:\\Data'", "\"C:\\Data\"", ["pqfold.toml:13:", "single quotes"]),
         ("flavor = \"azure\"", "jobs = 2", ["pqfold.toml:22:1", "`jobs` belongs at the top"]),

@@ -278,6 +278,7 @@ impl SqlDialect for Spark {
         Some(match rounding {
             Rounding::Always(direction) => toward(direction),
             Rounding::Nearest(AwayFromZero) => nearest,
+            Rounding::Nearest(ToEven) if is_double => sql!("BROUND(#0)", number),
             Rounding::Nearest(direction) => {
                 // Halfway above an even number is the only tie that `ROUND` does not take to even.
                 let (zeros, exponent) = ("0".repeat(digits as usize), if is_double { "e0" } else { "" });

@@ -10,6 +10,8 @@ use crate::value::{Culture, DataType};
 
 /// A number of up to this many digits is a double in M too.
 const DOUBLE_DIGITS: usize = 15;
+/// The usual white space. The text is written out many times, so the rest would make a statement long.
+const SPACES: &str = " \t\r\n\u{A0}";
 
 /// The value of the first arm that fits the trimmed `text`, which is null if that is empty.
 fn first_of(text: &Sql, arms: Vec<(Sql, Sql)>, ty: &str, what: &str) -> Sql {
@@ -30,7 +32,7 @@ pub fn number(text: &Sql, culture: &Culture, rounds: bool) -> Sql {
     let (point, group, currency) = culture.number_marks();
     let fraction = if point == "." { r"(?:\.[0-9]{1,6})?" } else { "" };
     let usual = (matches(text, &format!(r"\A-?[0-9]{{1,9}}{fraction}\z")), sql!("CAST(#0 AS DOUBLE)", text));
-    let text = trim(text, None, Place::Anywhere);
+    let text = trim(text, Some(SPACES), Place::Anywhere);
     let groups = if group.trim().is_empty() { " \u{A0}\u{202F}" } else { group };
     let (dot, gap, money) = (escaped(point), escaped(groups), escaped(currency));
     let digits = format!("(?:[0-9][0-9{gap}]*(?:{dot}[0-9]*)?|{dot}[0-9]+)");
@@ -62,7 +64,7 @@ pub fn number(text: &Sql, culture: &Culture, rounds: bool) -> Sql {
 
 /// ISO 8601, or the culture's order of day and month before a year of four digits.
 pub fn moment(text: &Sql, ty: DataType, culture: &Culture) -> Option<Sql> {
-    let text = trim(text, None, Place::Anywhere);
+    let text = trim(text, Some(SPACES), Place::Anywhere);
     let (name, what, clock) = match ty {
         DataType::Date => ("DATE", "a date", ""),
         DataType::DateTime => ("TIMESTAMP_NTZ", "a datetime", ":[0-5][0-9](?::[0-5][0-9]FRACTION)?"),
