@@ -24,9 +24,9 @@ use connector::{Connector, NonSql, Sources, Urls};
 pub use declared::declared_type;
 pub use fabric::{INCREMENTAL_DESTINATIONS, LAKEHOUSES, WAREHOUSES};
 pub use lookup::{
-    LIBRARY, begin, bind, flavors, has_catalogs, refuse_misspelt, is_connector_function, is_database_function, is_default_schema, languages,
-    named_language, only_appends, open, open_file, own_language, probe, server_function, server_key, server_name,
-    source_in_model, stand_in_examples,
+    LIBRARY, begin, bind, flavors, has_catalogs, is_connector_function, is_database_function, is_default_schema,
+    languages, named_language, only_appends, open, open_file, own_language, probe, refuse_misspelt, server_function,
+    server_key, server_name, source_in_model, stand_in_examples,
 };
 use services::{Service, Tables};
 pub use services::{is_service_function, is_web_function, open_service, service};

@@ -135,6 +135,7 @@ impl Gatherer<'_> {
             "bucketFilter": check.bucket_filter,
             "code": code.as_ref().map(|it| json!({ "lines": it.lines, "firstLine": it.first_line, "steps": it.steps })),
             "statements": Vec::from_iter(check.sources.iter().zip(&check.sql).map(statement)),
+            "cluster": check.cluster.as_ref().map(|cluster| scrub(&cluster.to_string())),
             "remainder": Vec::from_iter(check.remainder.iter().map(scrub)),
             "findings": Vec::from_iter(check.diagnostics.iter().enumerate().map(finding)),
         })

@@ -8,7 +8,7 @@
  *   place: ?string, line: ?number, isCut: boolean }} Finding
  * @typedef {{ id: string, file: string, verdict: Verdict, target: string, servesAs: ?string, isBound: boolean,
  *   bucketFilter: ?string, code: ?Code, statements: { source: string, text: string }[], remainder: string[],
- *   findings: Finding[] }} Query
+ *   cluster: ?string, findings: Finding[] }} Query
  * @typedef {{ kind: "query" | "table" | "file" | "web" | "model" | "native" | "unknown", name: string, place: string,
  *   columns: string[], isOpen: boolean, isLoaded: boolean, position: ?[layer: number, height: number],
  *   query: ?Query }} Item

@@ -116,6 +116,7 @@ function drawPlan(query) {
     "stack",
     statements.map(({ source, text }, at) => panel(number(at), source, drawSql(text))),
     statements.length === 0 && panel("SQL", null, make("p", "blank", "There is no statement to show.")),
+    query.cluster !== null && panel("On the cluster", null, make("p", "blank", query.cluster)),
     remainder.length > 0 &&
       panel(
         "Then locally",
