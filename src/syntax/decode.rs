@@ -10,10 +10,7 @@ const SAMPLE_BYTES: usize = 16 << 10;
 ///
 /// CRLF becomes LF, and a final Ctrl-Z is dropped. The error says why the bytes are not such text.
 pub fn decode(bytes: &[u8]) -> Result<String, String> {
-    let sample = bytes.get(..Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES).unwrap_or(bytes);
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&without_pounds(sample), sample.len() == bytes.len());
-    let (text, encoding, is_malformed) = detector.guess(None, Utf8Detection::Allow).decode(bytes);
+    let (text, encoding, is_malformed) = if str::from_utf8(bytes).is_ok() { UTF_8 } else { guess(bytes) }.decode(bytes);
     let refuse = |offset: Option<usize>, what: String| {
         let line = text[..offset.unwrap_or(0)].matches('\n').count() + 1;
         Err(format!("line {line} {what}; save the file as UTF-8"))
@@ -30,6 +27,13 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
         return refuse(text.find(char::REPLACEMENT_CHARACTER), format!("is not valid {}", encoding.name()));
     }
     Ok(text.strip_suffix('\u{1A}').unwrap_or(&text).replace("\r\n", "\n"))
+}
+
+fn guess(bytes: &[u8]) -> &'static Encoding {
+    let sample = bytes.get(..Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES).unwrap_or(bytes);
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&without_pounds(sample), sample.len() == bytes.len());
+    detector.guess(None, Utf8Detection::Allow)
 }
 
 /// The detector takes Windows-1252's `£` for the Polish `Ł` even before a digit, so it is shown a `€` there.

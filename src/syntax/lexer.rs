@@ -14,10 +14,26 @@ pub fn tokens(text: &str) -> impl Iterator<Item = (TokenClass, Range<usize>)> {
 
 /// The tokens that the grammar reads. The length of `text` must fit a `u32`.
 pub(super) fn significant_tokens(text: &str) -> Vec<Token> {
-    let mut tokens: Vec<Token> = Vec::with_capacity(text.len() / 4);
+    collect(text, Lexer::new(text), Vec::with_capacity(text.len() / 4), |_| false)
+}
+
+/// The same of a part of `text`, which follows `before`, up to and with the first token that `is_last` accepts.
+pub(super) fn tokens_in(
+    text: &str,
+    part: Range<usize>,
+    before: &[Token],
+    is_last: impl FnMut(Token) -> bool,
+) -> Vec<Token> {
+    let mut lexer = Lexer::new(&text[..part.end]);
+    before.iter().for_each(|token| lexer.track(token.kind));
+    lexer.raw.bump(part.start.min(lexer.raw.remainder().len()));
+    collect(text, lexer, Vec::new(), is_last)
+}
+
+fn collect(text: &str, lexer: Lexer, mut tokens: Vec<Token>, mut is_last: impl FnMut(Token) -> bool) -> Vec<Token> {
     let mut open_parens = Vec::new();
     let mut last_parens = None;
-    for (kind, range) in Lexer::new(text) {
+    for (kind, range) in lexer {
         match kind {
             Kind::LineComment | Kind::BlockComment => continue,
             Kind::ParenOpen => open_parens.push(tokens.len()),
@@ -29,7 +45,11 @@ pub(super) fn significant_tokens(text: &str) -> Vec<Token> {
             }
             _ => {}
         }
-        tokens.push(Token { kind, start: range.start as u32, end: range.end as u32 });
+        let token = Token { kind, start: range.start as u32, end: range.end as u32 };
+        tokens.push(token);
+        if is_last(token) {
+            break;
+        }
     }
     tokens
 }

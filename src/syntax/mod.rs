@@ -1,6 +1,7 @@
 //! Text to tree.
 
 pub mod ast;
+mod binders;
 mod builder;
 mod decode;
 mod diagnose;
@@ -11,6 +12,8 @@ mod names;
 mod nesting;
 mod operators;
 mod parser;
+mod recover;
+mod repair;
 mod scope;
 mod sections;
 mod sources;
@@ -20,13 +23,15 @@ mod tests;
 mod token;
 mod walk;
 
+pub use binders::{Binder, Resolved, Role, resolve};
 pub use decode::decode;
 pub use error::SyntaxError;
 pub use lexer::tokens;
 pub use names::{is_field_name, is_identifier};
 pub use parser::{member_texts, parse, parse_recovering};
+pub use recover::{Part, parse_tolerantly};
 pub use scope::free_names;
 pub use sections::BrokenMember;
-pub use sources::{Location, Sources};
+pub use sources::{Location, SourceFile, Sources};
 pub use span::{FileId, Span};
 pub use token::TokenClass;

@@ -100,32 +100,52 @@ pub fn member_texts(text: &str) -> Option<Vec<MemberText<'_>>> {
     Some(members)
 }
 
-fn lex(text: &str, file: FileId) -> Result<Vec<Token>, SyntaxError> {
+pub(super) fn lex(text: &str, file: FileId) -> Result<Vec<Token>, SyntaxError> {
     if u32::try_from(text.len()).is_err() {
         return Err(SyntaxError::new(Span { file, start: 0, end: 0 }, "the text is longer than 4 GB", "too long"));
     }
     Ok(significant_tokens(text))
 }
 
-struct Parser<'t> {
-    text: &'t str,
-    file: FileId,
-    builder: Builder<'t>,
+pub(super) struct Parser<'t> {
+    pub text: &'t str,
+    pub file: FileId,
+    pub builder: Builder<'t>,
+}
+
+/// Where the grammar stopped.
+pub(super) struct Refusal {
+    /// The position of the token that it refused or, at the end of the text, the number of tokens.
+    pub index: usize,
+    /// Its names for the tokens that could have come next, in double quotes.
+    pub expected: Vec<String>,
 }
 
 impl<'t> Parser<'t> {
-    fn new(text: &'t str, file: FileId) -> Self {
+    pub fn new(text: &'t str, file: FileId) -> Self {
         Parser { text, file, builder: Builder::new(text, file) }
     }
 
-    fn run(&mut self, marker: Option<Token>, tokens: &[Token]) -> Result<Parsed, SyntaxError> {
+    /// Runs the grammar alone. A mistake that it lets through stays in the builder.
+    pub fn attempt(&mut self, marker: Option<Token>, tokens: &[Token]) -> Result<Parsed, Refusal> {
         self.builder.mistake = None;
+        let mut rest = tokens.iter();
         let result =
-            grammar::DocumentParser::new().parse(&mut self.builder, marker.into_iter().chain(tokens.iter().copied()));
+            grammar::DocumentParser::new().parse(&mut self.builder, marker.into_iter().chain(rest.by_ref().copied()));
+        let last_read = (tokens.len() - rest.len()).saturating_sub(1);
+        result.map_err(|error| match error {
+            ParseError::UnrecognizedToken { expected, .. } => Refusal { index: last_read, expected },
+            ParseError::UnrecognizedEof { expected, .. } => Refusal { index: tokens.len(), expected },
+            _ => Refusal { index: last_read, expected: Vec::new() },
+        })
+    }
+
+    pub fn run(&mut self, marker: Option<Token>, tokens: &[Token]) -> Result<Parsed, SyntaxError> {
+        let result = self.attempt(marker, tokens);
         if let Some(mistake) = self.builder.mistake.take() {
             return Err(mistake);
         }
-        let parsed = result.map_err(|error| self.explain(error, tokens))?;
+        let parsed = result.map_err(|refusal| self.explain(&refusal, tokens))?;
         // No token adds more than two levels, so a short text needs no walk.
         if tokens.len() * 2 > MAX_NESTING {
             check_depth(&parsed)?;
@@ -139,16 +159,9 @@ impl<'t> Parser<'t> {
         self.run(None, &tokens).err().filter(|error| error.incomplete)
     }
 
-    fn explain(&self, error: ParseError<(), Token, &str>, tokens: &[Token]) -> SyntaxError {
-        let (found, expected) = match error {
-            ParseError::UnrecognizedToken { token, expected } => (Some(token.1), expected),
-            ParseError::ExtraToken { token } => (Some(token.1), Vec::new()),
-            ParseError::UnrecognizedEof { expected, .. } => (None, expected),
-            ParseError::InvalidToken { .. } | ParseError::User { .. } => (None, Vec::new()),
-        };
-        let index = found.map_or(tokens.len(), |found| tokens.partition_point(|token| token.start < found.start));
-        let (before, after) = tokens.split_at(index);
-        Stop { text: self.text, file: self.file, before, after, expected: &expected }.explain()
+    pub fn explain(&self, Refusal { index, expected }: &Refusal, tokens: &[Token]) -> SyntaxError {
+        let (before, after) = tokens.split_at(*index);
+        Stop { text: self.text, file: self.file, before, after, expected }.explain()
     }
 }
 

@@ -88,6 +88,20 @@ impl Sources {
 }
 
 impl SourceFile {
+    /// Where an offset of embedded M lies in the file that holds it.
+    pub fn in_host(&self, offset: usize) -> usize {
+        self.embedding.as_ref().map_or(offset, |embedding| embedding.in_host(offset))
+    }
+
+    /// The reverse of [`SourceFile::in_host`]. What the M lacks, such as a margin, counts as the place after it.
+    pub fn in_embedded(&self, offset: usize) -> usize {
+        let anchors = self.embedding.as_ref().map_or(&[(0, 0)][..], |embedding| &embedding.anchors);
+        let passed = anchors.partition_point(|(_, outer)| *outer <= offset);
+        let Some((inner, outer)) = anchors[..passed].last() else { return 0 };
+        let next = anchors.get(passed).map_or(self.text.len(), |(inner, _)| *inner);
+        self.text.floor_char_boundary(next.min(inner + (offset - outer)))
+    }
+
     fn line_and_column(&self, offset: usize) -> (usize, usize) {
         let starts = self.line_starts.get_or_init(|| {
             [0].into_iter().chain(memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|newline| newline + 1)).collect()

@@ -29,6 +29,15 @@ impl Span {
         self.file == other.file && self.start <= other.start && other.end <= self.end
     }
 
+    /// Whether a cursor at `offset` is in it or at one of its ends.
+    pub fn touches(self, offset: usize) -> bool {
+        (self.start as usize..=self.end as usize).contains(&offset)
+    }
+
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
     /// The span, if a report can show it.
     pub fn shown(self) -> Option<Span> {
         (self.file != FileId::DETACHED).then_some(self)

@@ -4,6 +4,16 @@ use super::ast::{Expr, ExprKind, Handler, ListItem, TypeExpr};
 use super::nesting::with_stack;
 
 impl Expr {
+    /// This expression, and each one inside it that touches `offset`, from the outside in.
+    pub fn path_to(&self, offset: usize) -> Vec<&Expr> {
+        let inner = |outer| {
+            let mut found = None;
+            Expr::for_each_child(outer, &mut |child| found = found.or(child.span.touches(offset).then_some(child)));
+            found
+        };
+        std::iter::successors(Some(self), |outer| inner(*outer)).collect()
+    }
+
     /// Calls `f` on each expression directly inside this one, in the order written, those inside a type included.
     pub fn for_each_child<'a>(&'a self, f: &mut dyn FnMut(&'a Expr)) {
         match &self.kind {
