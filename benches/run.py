@@ -10,6 +10,7 @@ import subprocess
 from pathlib import Path
 
 import races
+from editing import lsp
 from formatting import fmt
 from impact import impact
 from kusto import kusto
@@ -22,7 +23,7 @@ from workbench import HERE, install_peers, workbench
 from workbooks import fuzzy, workbook
 
 RACES = [races.postgres, mariadb, kusto, races.delta, races.csv, web, races.fib, races.parse, races.check, races.start]
-RACES += [join_and_sort, fuzzy, workbook, fmt, impact]
+RACES += [join_and_sort, fuzzy, workbook, fmt, impact, lsp]
 STUDIES = [races.folding, races.memory, spilling, scaling]
 
 

@@ -34,6 +34,7 @@ mod fold;
 mod format;
 mod library;
 mod lineage;
+mod lsp;
 mod office;
 mod plan;
 mod refresh;

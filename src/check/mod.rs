@@ -12,6 +12,7 @@ mod findings;
 mod forms;
 mod gate;
 mod lineage;
+mod live;
 mod locking;
 mod model;
 mod outline;

@@ -14,6 +14,7 @@ mod fmt;
 mod graph;
 mod init;
 mod lock;
+mod lsp;
 mod memory;
 mod output;
 mod parse;
@@ -81,6 +82,7 @@ enum Command {
     Verify(verify::Arguments),
     Doctor(doctor::Arguments),
     Repl(repl::Arguments),
+    Lsp(lsp::Arguments),
     /// Print the script that completes pqfold's commands in a shell
     #[command(after_help = "Example:\n  pqfold completions bash > ~/.local/share/bash-completion/completions/pqfold")]
     Completions {
@@ -139,6 +141,7 @@ fn run(Cli { command, flags }: Cli) -> Outcome {
         Some(Command::Verify(arguments)) => verify::run(&arguments, &flags),
         Some(Command::Doctor(arguments)) => doctor::run(&arguments, &flags),
         Some(Command::Repl(arguments)) => repl::run(&arguments, &flags),
+        Some(Command::Lsp(arguments)) => lsp::run(&arguments, &flags),
         None if std::io::IsTerminal::is_terminal(&std::io::stdin()) => repl::run(&repl::Arguments::default(), &flags),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

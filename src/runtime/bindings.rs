@@ -103,7 +103,7 @@ impl Evaluation {
     }
 
     /// The positions of the steps of a query that are replaced, and their values. Of two for one step, the later counts.
-    pub(super) fn replaced_steps(&self, query: &Query) -> Vec<(usize, Lazy)> {
+    pub fn replaced_steps(&self, query: &Query) -> Vec<(usize, Lazy)> {
         let step = |replacement: &Rc<Replacement>| match replacement.target {
             Bindable::Step(owner, step) if owner == query.index => {
                 let call = literal::call(&query.steps().get(step)?.value);

@@ -53,17 +53,9 @@ fn field(case: &Lazy, name: &str) -> value::Result<Value> {
 
 impl<'a> TestFile<'a> {
     pub fn open(project: &'a Rc<OpenProject>, path: &Path) -> Result<TestFile<'a>> {
-        let shown = project.paths.shown(path);
-        let holds = |prefix: &str| shown.strip_prefix(prefix).is_some_and(|rest| rest.starts_with('/'));
-        let scope = project.scopes.iter().rposition(|scope| !scope.prefix.is_empty() && holds(&scope.prefix));
+        let scope = project.scope_around(&project.paths.shown(path));
         let listing = Evaluation::new(project, Purpose::Run);
-        Ok(TestFile {
-            project,
-            expr: project.read_test(path)?,
-            subject: subject(path),
-            scope: scope.unwrap_or(0),
-            listing,
-        })
+        Ok(TestFile { project, expr: project.read_test(path)?, subject: subject(path), scope, listing })
     }
 
     fn invalid(&self, span: Span, message: impl Into<String>) -> Diagnostic {

@@ -4,6 +4,8 @@ mod case;
 mod contents;
 mod difference;
 
+pub use case::subject;
+
 use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};

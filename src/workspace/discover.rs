@@ -45,7 +45,7 @@ pub fn is_m_file(path: &Path) -> bool {
     path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
-pub(super) fn is_skipped(path: &Path) -> bool {
+pub fn is_skipped(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with('.') || SKIPPED_FOLDERS.contains(&&*name)
 }
@@ -158,13 +158,15 @@ impl Finder {
                 return self.queries.push(query(&name, span, Body::Broken(problem.into())));
             }
         };
-        let (document, broken) = syntax::parse_recovering(&text, self.sources.add(&*file, &*text));
+        let id = self.sources.add(&*file, &*text);
+        let whole = |expr: Rc<Expr>| query(&name, Span { end: expr.span.start, ..expr.span }, Body::M(expr));
+        if let Some(expr) = self.known_tree(id) {
+            return self.queries.push(whole(expr));
+        }
+        let (document, broken) = syntax::parse_recovering(&text, id);
         let first = self.queries.len();
         match document {
-            Some(Document::Expression(expr)) => {
-                let start = Span { end: expr.span.start, ..expr.span };
-                self.queries.push(query(&name, start, Body::M(Rc::new(expr))));
-            }
+            Some(Document::Expression(expr)) => self.queries.push(whole(self.keep_tree(id, Rc::new(expr)))),
             Some(Document::Sections(sections)) => {
                 for section in sections {
                     self.section_attributes.extend(section.attributes);
@@ -195,7 +197,8 @@ impl Finder {
 
     /// The body of a query whose M is `file` of [`Finder::sources`], which may be embedded in another file.
     pub fn parse(&self, file: FileId) -> Body {
-        parse_expression(&self.sources, file).map_or_else(Body::Broken, Body::M)
+        let parse = || parse_expression(&self.sources, file).map(|expr| self.keep_tree(file, expr));
+        self.known_tree(file).map_or_else(parse, Ok).map_or_else(Body::Broken, Body::M)
     }
 
     /// Without a project, a file may name the files beside it. Adds those that the queries from `first` on name.

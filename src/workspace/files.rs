@@ -3,7 +3,7 @@
 use std::io::{self, Read, Seek};
 use std::path::{Component, Path, PathBuf};
 
-use super::SETTINGS_FILE;
+use super::{SETTINGS_FILE, Trees};
 
 /// Far above any file of queries or settings that people write.
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -21,6 +21,11 @@ pub trait Files {
     fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>>;
 
     fn open(&self, path: &Path) -> io::Result<Box<dyn Opened + '_>>;
+
+    /// Where to keep trees, if these files will be loaded again.
+    fn trees(&self) -> Option<&Trees> {
+        None
+    }
 }
 
 /// Of an archive, only the parts that are needed are read.

@@ -58,6 +58,10 @@ pub fn kind(files: &Rc<dyn Files>, path: &Path) -> Option<Kind> {
     (!is_gen1 && marks.iter().any(|mark| files.has(&path.join(mark)))).then_some(kind)
 }
 
+pub fn is_item(files: &Rc<dyn Files>, path: &Path) -> bool {
+    kind(files, path).is_some()
+}
+
 /// The dataflow or model of which `path` is a part, and without which it cannot be read.
 pub fn enclosing(files: &Rc<dyn Files>, path: &Path) -> Option<(PathBuf, Kind)> {
     let parts = [fabric::MASHUP_FILE, powerbi::TMDL_FOLDER, "tables", powerbi::MODEL_FOLDER, powerbi::DATABASE_FILE];

@@ -28,6 +28,7 @@ pub mod settings;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod trees;
 mod variables;
 
 use std::path::PathBuf;
@@ -39,15 +40,19 @@ pub use bindable::{Bindable, Mentions, is_ending_of};
 pub use binding::Binding;
 pub use connections::{Connections, Proposal};
 pub use damaged_files::DamagedFile;
-pub use discover::parse_expression;
-pub use files::{Disk, Files};
+pub use discover::{is_m_file, is_skipped, parse_expression};
+pub use fabric::METADATA_FILE;
+pub use files::{Disk, FileKind, Files, Opened};
+pub use items::{ends_in, is_item};
 pub use load::Evaluate;
 pub use names::Meaning;
 pub use options::{Log, Options};
 pub use own_files::draft_of;
 pub use paths::Paths;
-pub use powerbi::Bound;
+pub use powerbi::{Bound, ModelFile, escaped};
 pub use query::{Body, ModelColumn, Query, Scope, steps_of};
+pub use search::is_test_file;
+pub use trees::Trees;
 
 use crate::diagnostic::Diagnostic;
 use crate::syntax::Sources;

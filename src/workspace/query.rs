@@ -171,6 +171,16 @@ impl Project {
         query.settings.target.or(self.settings.target).unwrap_or(self.scopes[query.scope].target)
     }
 
+    /// The scope of the dataflow or model in whose folder a file is, or else that of the loose files.
+    pub fn scope_around(&self, file: &str) -> usize {
+        let holds = |prefix: &str| file.strip_prefix(prefix).is_some_and(|rest| rest.starts_with('/'));
+        self.scopes.iter().rposition(|scope| !scope.prefix.is_empty() && holds(&scope.prefix)).unwrap_or(0)
+    }
+
+    pub fn is_dataflow(&self, scope: usize) -> bool {
+        !self.scopes[scope].known_as.is_empty()
+    }
+
     /// The scope of the dataflow with this name or id. Of several, it is the one nearest to the scope `from`.
     pub fn dataflow(&self, name: &str, from: usize) -> Option<usize> {
         let (name, own) = (name.to_lowercase(), &self.scopes[from].prefix);

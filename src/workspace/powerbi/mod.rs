@@ -1,6 +1,7 @@
 //! A Power BI semantic model, in TMDL, as `model.bim` or as pbi-tools keeps it: its shared expressions and the M of its tables.
 
 mod bim;
+mod editing;
 pub mod formatting;
 mod gen1;
 mod node;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
+pub use editing::{ModelFile, escaped};
 pub use gen1::{is_gen1, read_gen1};
 pub use pbi_tools::{DATABASE_FILE, MODEL_FOLDER, is_of_pbi_tools};
 pub use range::{Bound, find_filters};
