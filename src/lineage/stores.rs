@@ -20,7 +20,7 @@ use crate::workspace::settings::{Destination, Target};
 
 /// The drivers behind which any database may be.
 const DRIVERS: [&str; 3] = ["Odbc.", "OleDb.", "AdoDotNet."];
-pub const DEFAULT_SCHEMAS: [&str; 3] = ["dbo.", "public.", "main."];
+pub const DEFAULT_SCHEMAS: [&str; 4] = ["dbo.", "public.", "main.", "default."];
 
 /// What tells a node from all others. A number is a store's.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -52,8 +52,9 @@ pub struct Stores<'a> {
     /// Asks what is behind a view.
     catalogs: Option<Rc<Evaluation>>,
     nodes: IndexMap<Key, usize>,
-    /// Each store's name for people, and the name by which SQL in another database would reach it.
-    stores: Vec<(String, String)>,
+    /// Each store's name for people, the name by which SQL in another database would reach it, and whether that may
+    /// also be its schema's.
+    stores: Vec<(String, String, bool)>,
     by_alias: HashMap<String, usize>,
     by_source: HashMap<SourceName, usize>,
     /// The tables that are read, of which some may be views.
@@ -62,9 +63,11 @@ pub struct Stores<'a> {
     local_files: HashMap<usize, PathBuf>,
 }
 
-fn plain(name: &str) -> String {
-    let lowered = name.to_lowercase();
-    DEFAULT_SCHEMAS.iter().find_map(|schema| lowered.strip_prefix(schema)).unwrap_or(&lowered).to_owned()
+/// Without the schema that need not be written. Some engines call the database itself a schema.
+fn plain(name: &str, database: &str) -> String {
+    let (lowered, own) = (name.to_lowercase(), format!("{database}."));
+    let mut schemas = DEFAULT_SCHEMAS.into_iter().chain([own.as_str()]);
+    schemas.find_map(|schema| lowered.strip_prefix(schema)).unwrap_or(&lowered).to_owned()
 }
 
 fn file_name(path: &str) -> String {
@@ -126,15 +129,15 @@ impl<'a> Stores<'a> {
         aliases.extend(self.opened(source).map(|store| format!("is {}", store.identity())));
         let database = if let SourceName::Database { database, .. } = source { database.as_str() } else { &shown };
         let database = item.unwrap_or(database).to_lowercase();
-        let store = self.store_called(aliases, shown, database);
+        let store = self.store_called(aliases, (shown, database, item.is_none() && source.default_schema().is_none()));
         self.by_source.insert(source.clone(), store);
         store
     }
 
-    fn store_called(&mut self, aliases: Vec<String>, shown: String, database: String) -> usize {
+    fn store_called(&mut self, aliases: Vec<String>, names: (String, String, bool)) -> usize {
         let store = aliases.iter().find_map(|alias| self.by_alias.get(alias).copied()).unwrap_or(self.stores.len());
         if store == self.stores.len() {
-            self.stores.push((shown, database));
+            self.stores.push(names);
         }
         aliases.into_iter().for_each(|alias| _ = self.by_alias.entry(alias).or_insert(store));
         store
@@ -143,7 +146,9 @@ impl<'a> Stores<'a> {
     /// It counts as open until its columns are known.
     fn table(&mut self, store: usize, name: &str) -> usize {
         let count = self.graph.nodes.len();
-        let node = self.node(Key::Table(store, plain(name)), Kind::Table, name, Some(store));
+        let (_, database, is_schema) = &self.stores[store];
+        let key = Key::Table(store, plain(name, if *is_schema { database } else { "" }));
+        let node = self.node(key, Kind::Table, name, Some(store));
         let own = &mut self.graph.nodes[node];
         own.is_open |= node == count;
         if name.len() > own.name.len() {
@@ -203,7 +208,7 @@ impl<'a> Stores<'a> {
     }
 
     fn connector(&mut self, function: &str) -> usize {
-        self.store_called(vec![format!("behind {function}")], function.to_owned(), String::new())
+        self.store_called(vec![format!("behind {function}")], (function.to_owned(), String::new(), false))
     }
 
     /// A table behind a connector that pqfold lacks, and what else it could be.

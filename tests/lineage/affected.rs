@@ -169,6 +169,15 @@ fn a_destination_is_found_by_another_address_and_as_a_file() {
 }
 
 #[test]
+fn a_destination_is_found_under_the_name_of_its_database() {
+    let reader = r#"MySQL.Database("m", "mart"){[Schema = "mart", Item = "facts"]}[Data][[price]]"#;
+    let folder = shop(&[("Load", r#"@Orders[[price]]"#), ("Reader", reader)]);
+    let load = "server = 'm'\ndatabase = 'mart'\n[query.Load.destination]\nconnection = 'mart'\ntable = 'facts'";
+    folder.write("pqfold.toml", format!("{SETTINGS}{load}"));
+    assert!(said(&folder, "dbo.Orders.price", &["--offline"]).contains("Reader.price values"));
+}
+
+#[test]
 fn files_and_the_queries_on_them_are_subjects() {
     let folder = shop(&[
         ("Rates", r#"Table.PromoteHeaders(Csv.Document(File.Contents("rates.csv")))"#),
