@@ -39,6 +39,16 @@ pub trait Destination: Send + Sync {
         false
     }
 
+    /// Whether a table gives its rows back in the order of their loading, as long as nothing else changes it.
+    fn keeps_order(&self) -> bool {
+        true
+    }
+
+    /// Whether its transactions have [`Transaction::insert_lacking`].
+    fn finds_lacking_rows(&self) -> bool {
+        false
+    }
+
     /// What is there now. It takes no lock, and creates nothing.
     fn inspect(&self) -> Result<Found>;
 
@@ -88,6 +98,18 @@ pub trait Transaction: Send {
         Err(super::unsupported("this destination takes no SQL"))
     }
 
+    /// The same for `SELECT`s that [`Store::pinned`](super::Store::pinned) has given, which may so be run late, or
+    /// several times. `rows` is how many they give in all, if that is known.
+    fn insert_pinned(&mut self, selects: &[String], _rows: Option<u64>) -> Result<u64> {
+        selects.iter().map(|select| self.insert_select(select)).sum()
+    }
+
+    /// As [`Transaction::insert_select`], for the rows whose `watermark` is null or at least `from`, and that the table
+    /// lacks. A merge takes all rows of their keys. It fails where equal values alone cannot tell which those are.
+    fn insert_lacking(&mut self, _select: &str, _watermark: &str, _from: &Scalar) -> Result<u64> {
+        Err(super::unsupported("this destination takes no SQL"))
+    }
+
     /// Runs what `statement` makes of a `SELECT` of the rows that have been given to the buckets so far.
     fn ask_of_loaded(&mut self, _statement: &Statement, _types: &[DataType]) -> Result<Vec<Vec<Scalar>>> {
         Err(super::unsupported("this destination takes no SQL"))
@@ -129,6 +151,9 @@ pub struct Found {
     pub table: Option<Existing>,
     /// What the last commit stored, which may have outlived its table. Only `refresh` understands it.
     pub state: Option<String>,
+    /// Where rows and state cannot share a commit: the states of later loads whose rows may or may not have landed, the
+    /// oldest first.
+    pub doubtful: Vec<String>,
     /// Whether the destination is a file, and is there.
     pub has_file: bool,
     /// Whether the store can tell that nobody has changed the rows since that commit.

@@ -221,6 +221,16 @@ pub trait Store: Send + Sync {
         Ok(None)
     }
 
+    /// A snapshot of only these tables, for a store that keeps their versions. `None` if one of them has none.
+    fn snapshot_of(&self, _tables: &[TableName]) -> Result<Option<Arc<dyn Store>>> {
+        Ok(None)
+    }
+
+    /// For such a snapshot, `sql` as it gives the same rows on any connection.
+    fn pinned(&self, _sql: &str) -> Option<String> {
+        None
+    }
+
     /// Tries each stage of connecting, up to the first that fails. A store on this machine has none.
     fn examine_login(&self) -> Vec<Finding> {
         Vec::new()

@@ -169,7 +169,7 @@ impl<'a> Attempt<'a> {
         report.warnings.extend(warnings.map(|note| note.message.clone()).collect::<BTreeSet<_>>());
 
         let (transaction, found) = (opened.transaction.take(), &opened.found);
-        let stored = match State::read(found.state.as_deref(), &job.target()) {
+        let stored = match State::settled(found, &job.target()) {
             Err(damaged) if self.options.full && damaged.kind == FailureKind::Store => None,
             stored => stored?,
         };

@@ -146,6 +146,47 @@ impl State {
         Ok(Some(State { version: VERSION, ..State::deserialize(document).map_err(unreadable)? }))
     }
 
+    /// A state that holds for the destination whichever of its doubtful loads have landed.
+    pub fn settled(found: &Found, table: &str) -> Result<Option<State>> {
+        let mut state = State::read(found.state.as_deref(), table)?;
+        for text in &found.doubtful {
+            state = State::read(Some(text), table)?.map(|after| after.or_else(state.unwrap_or_default()));
+        }
+        Ok(state)
+    }
+
+    /// Keeps of the state after a load only what is also true if the table is still as it was `before`.
+    fn or_else(mut self, before: State) -> State {
+        let is_alike = self.definition == before.definition && self.id == before.id;
+        let doubt = |after: &mut Loaded, before: Option<&Loaded>| {
+            let before = before.filter(|before| before.end == after.end);
+            if !is_alike || before.is_none_or(|before| before.fingerprint != after.fingerprint) {
+                after.fingerprint = None;
+            }
+            after.rows = after.rows.min(before.map_or(0, |before| before.rows));
+        };
+        self.buckets.iter_mut().for_each(|(start, loaded)| doubt(loaded, before.buckets.get(start)));
+        self.undated.iter_mut().for_each(|loaded| doubt(loaded, before.undated.as_ref()));
+        self.undated = self.undated.or(before.undated.map(|loaded| Loaded { fingerprint: None, ..loaded }));
+        // The rows after the window may have been deleted and found again, so no fingerprint describes them.
+        self.ahead = self.ahead.or(before.ahead).map(|_| String::new());
+        if before.has_rows {
+            let agrees = |day: &String, count: &mut _| before.baseline.as_ref().and_then(|it| it.get(day)) == Some(count);
+            self.baseline.iter_mut().for_each(|baseline| baseline.retain(agrees));
+        }
+        self.key.retain(|_| is_alike);
+        self.filled_from.extend(before.filled_from);
+        State {
+            window_loaded: before.window_loaded.or(self.window_loaded),
+            refreshed: before.refreshed,
+            rows_written: before.rows_written,
+            has_rows: self.has_rows && before.has_rows,
+            is_counted: false,
+            runs: before.runs,
+            ..self
+        }
+    }
+
     /// Whether the destination is there, and has not been emptied or rewritten since.
     pub fn describes(&self, found: &Found) -> bool {
         found.table.as_ref().map_or(found.has_file, |table| !(table.is_empty && self.has_rows || found.is_rewritten))

@@ -48,7 +48,7 @@ impl Base {
         let existing = Existing { columns: table.schema.describe(), self_filled: Vec::new(), is_empty };
         Ok((
             Some(Base { table, files, state_number }),
-            Found { table: Some(existing), state, has_file: false, is_untouched, is_rewritten },
+            Found { table: Some(existing), state, is_untouched, is_rewritten, ..Found::default() },
         ))
     }
 }

@@ -48,9 +48,11 @@ pub fn load(
     let is_keyless = load.plan.key.is_empty();
     let now = if is_keyless { keyless::baseline(load, plan, &mut origin)? } else { None };
     let baselines = Baselines { before: baseline, now: now.as_ref() };
-    let mut search = if is_keyless { Search::new(load, plan, baselines)? } else { None };
+    let selects = replacement.selects(&origin)?;
+    let alike = selects.is_some().then_some(&origin.spec);
+    let mut search = if is_keyless { Search::new(load, plan, baselines, alike)? } else { None };
     // A search must see the rows that are loaded.
-    let mut writer = match replacement.selects(&origin)?.filter(|_| search.is_none()) {
+    let mut writer = match selects.filter(|_| search.is_none()) {
         Some(selects) => replacement.insert_selects(&origin, &selects, transaction)?,
         None => replacement.insert_changed(&mut origin, search.as_mut(), transaction)?,
     };
@@ -129,7 +131,8 @@ impl<'a> Replacement<'a> {
         Ok(Start { table, method, expected_rows, in_engine, reads_table })
     }
 
-    /// The write cannot join the probe's snapshot. So what it has loaded is probed too, and must be the same.
+    /// Unless it is pinned, the write cannot join the probe's snapshot. So what it has loaded is probed too, and must be
+    /// the same.
     fn insert_selects(
         &mut self,
         origin: &Origin,
@@ -139,8 +142,15 @@ impl<'a> Replacement<'a> {
         let OriginKind::Probed(probed) = &origin.kind else { return Err(refused("the source was not probed").into()) };
         let start = self.start(self.load.plan.table.clone(), probed.is_snapshot, true)?;
         let mut writer = Writer::start(self.load, transaction, start)?;
+        if let Some(pinned) = selects.iter().map(|select| probed.store.pinned(select)).collect::<Option<Vec<_>>>() {
+            let steps = self.plan.steps.iter().zip(&mut self.outcome.loaded);
+            steps.filter(|(step, _)| step.reason.is_some()).for_each(|(step, (rows, _))| *rows = step.rows);
+            let rows = self.plan.replaced().map(|step| step.rows).sum();
+            writer.insert_in_engine(|transaction| transaction.insert_pinned(&pinned, Some(rows)))?;
+            return Ok(writer);
+        }
         for select in selects {
-            writer.insert_select(select)?;
+            writer.insert_in_engine(|transaction| transaction.insert_select(select))?;
         }
         let (prober, names) = (&probed.prober, self.loaded_names(probed).unwrap_or_default());
         let answer = writer.transaction.ask_of_loaded(&|select| prober.sql_over(select, &names), &prober.types());

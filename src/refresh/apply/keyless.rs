@@ -12,7 +12,7 @@ use foldhash::HashSet;
 use super::Load;
 use super::likeness::{Likeness, Print, is_unique, pair_off};
 use crate::connect::refused;
-use crate::plan::Relation;
+use crate::plan::{Field, Relation};
 use crate::refresh::plan::buckets::BucketPlan;
 use crate::refresh::plan::calendar::{Bucket, Calendar, span};
 use crate::refresh::plan::detect::Mode;
@@ -22,6 +22,7 @@ use crate::refresh::rows;
 use crate::refresh::spool::Spool;
 use crate::refresh::state::Baseline;
 use crate::refresh::survey::origin::Origin;
+use crate::refresh::survey::probe::FingerprintSpec;
 use crate::refresh::survey::window::Dated;
 use crate::value::{DataType, Date, FailureKind, Result, VectorBatch};
 use crate::workspace::settings::Unit;
@@ -80,14 +81,47 @@ pub fn baseline(load: Load, plan: &BucketPlan, origin: &mut Origin) -> Result<Op
     }
 }
 
+/// Whether the destination has just the source's rows on `days`, as it mostly has on those that have become history.
+/// Then none can have moved there, and no row need leave the database to show that.
+fn holds_as_source(
+    load: Load,
+    plan: &BucketPlan,
+    spec: &FingerprintSpec,
+    days: &BTreeSet<Date>,
+    source: &Baseline,
+) -> Result<bool> {
+    let Some(stored) = load.stored else { return Ok(false) };
+    let (spec, fields) = (spec.in_utc(), stored.relation.listed_fields());
+    let own = |field: &Field| load.task.columns.iter().position(|column| column.field.id == field.id);
+    let stamp = spec.stamp.as_ref().map_or(Some(None), |stamp| Some(Some(fields[own(stamp)?].clone())));
+    let calendar = Calendar { unit: Unit::Day, ..spec.dated.calendar };
+    let (Some(stamp), Ok(dated)) = (stamp, Dated::at(&stored.relation, plan.date, calendar)) else { return Ok(false) };
+    let buckets: Vec<Bucket> = days.iter().map(|day| calendar.bucket_of(*day)).collect();
+    let narrowed = dated.around(&stored.relation, &buckets, false);
+    let prober = FingerprintSpec { dated, stamp, mode: spec.mode }.prober(&narrowed, Bucket::ALL)?;
+    let Some(prober) = prober.filter(|prober| !prober.statement.has_local_steps()) else { return Ok(false) };
+    let held = prober.run(&*load.task.job.store()?)?;
+    let entry = |day: &Date| held.get(&Some(*day)).map(|count| (count.rows, count.fingerprint(Mode::Checksum)));
+    Ok(days.iter().all(|day| entry(day).as_ref() == source.get(&day.to_string())))
+}
+
 impl<'a> Search<'a> {
-    /// `None` if there is nothing to find.
-    pub fn new(load: Load<'a>, plan: &'a BucketPlan, baselines: Baselines<'a>) -> Result<Option<Search<'a>>> {
+    /// `None` if there is nothing to find. `alike` is the source's probe, if it makes the same of the destination's rows.
+    pub fn new(
+        load: Load<'a>,
+        plan: &'a BucketPlan,
+        baselines: Baselines<'a>,
+        alike: Option<&FingerprintSpec>,
+    ) -> Result<Option<Search<'a>>> {
         let Baselines { before, now } = baselines;
         let changed =
             now.into_iter().flatten().filter(|(day, count)| before.and_then(|before| before.get(*day)) != Some(count));
         let days: BTreeSet<Date> = changed.filter_map(|(day, _)| Date::from_naive(day.parse().ok()?)).collect();
-        let follows = plan.ahead.is_replaced || plan.removes_rows() && !days.is_empty();
+        let mut follows = plan.removes_rows() && !days.is_empty();
+        if let (true, Some(spec), Some(now)) = (follows, alike, now) {
+            follows = !holds_as_source(load, plan, spec, &days, now)?;
+        }
+        follows |= plan.ahead.is_replaced;
         if !follows && plan.restores.is_empty() {
             return Ok(None);
         }

@@ -5,7 +5,7 @@ use super::overlap::Overlap;
 use super::writer::{self, Start, Writer};
 use super::{Load, Outcome, in_engine};
 use crate::connect::fit::fit;
-use crate::connect::{self, Resolution, Transaction};
+use crate::connect::{self, Resolution, TableChange, Transaction};
 use crate::plan::{Operator, Relation};
 use crate::refresh::plan::Method;
 use crate::refresh::plan::drift::Drift;
@@ -29,11 +29,8 @@ pub fn load(load: Load, transaction: &mut dyn Transaction) -> Result<Outcome, St
     if let Some(watermark) = watermark {
         relation = window::from_on(&relation, watermark.position, &watermark.from, task.zone());
     }
-    let statement = if watermark.is_none() && !is_sorted(&relation) { Statement::of(&relation)? } else { None };
-    if let Some(select) = statement.and_then(|statement| in_engine::select(load, &statement)) {
-        let mut writer = Writer::start(load, transaction, start(load, plan.table.clone(), true, false)?)?;
-        let rows = writer.insert_select(&select)?;
-        return finish(writer, rows);
+    if let Some(outcome) = load_in_engine(load, &relation, watermark, transaction)? {
+        return Ok(outcome);
     }
 
     let (mut rows, table) = writer::typed(load, rows::evaluated(relation.batches()?, &task.columns, task.zone()))?;
@@ -65,6 +62,42 @@ pub fn load(load: Load, transaction: &mut dyn Transaction) -> Result<Outcome, St
     finish(writer, given)
 }
 
+/// `None` if the rows must pass through pqfold.
+fn load_in_engine(
+    load: Load,
+    relation: &Relation,
+    watermark: Option<&Watermark>,
+    transaction: &mut dyn Transaction,
+) -> Result<Option<Outcome>, Stop> {
+    let (task, table) = (load.task, &load.plan.table);
+    // `INSERT ... SELECT` would not keep the order.
+    let is_sorted = task.destination.keeps_order() && has(relation, |step| matches!(step, Operator::Sort { .. }));
+    // A database may order texts in another way.
+    let may_compare = |watermark: &Watermark| {
+        task.destination.finds_lacking_rows()
+            && table.change == TableChange::Keep
+            && !matches!(watermark.from, Scalar::Text(_))
+    };
+    let statement = if !is_sorted && watermark.is_none_or(may_compare) { Statement::of(relation)? } else { None };
+    let Some((statement, select)) = statement.as_ref().and_then(|it| Some((it, in_engine::select(load, it)?))) else {
+        return Ok(None);
+    };
+    // Only these are cheaper to run twice than to store, and are sure to give the same rows.
+    let is_plain = |step: &Operator| matches!(step, Operator::Scan(_) | Operator::Filter { .. } | Operator::Extend { .. });
+    let may_pin = watermark.is_none() && !has(relation, |step| !is_plain(step));
+    let store = task.job.project.store(&statement.request.source.name)?;
+    let snapshot = if may_pin { statement.pin(&*store, relation)? } else { None };
+    let mut writer = Writer::start(load, transaction, start(load, table.clone(), true, false)?)?;
+    let rows = writer.insert_in_engine(|transaction| match (watermark, snapshot.and_then(|it| it.pinned(&select))) {
+        (Some(Watermark { position, from, .. }), _) => {
+            transaction.insert_lacking(&select, &table.columns[*position].name, from)
+        }
+        (None, Some(pinned)) => transaction.insert_pinned(&[pinned], None),
+        (None, None) => transaction.insert_select(&select),
+    })?;
+    finish(writer, rows).map(Some)
+}
+
 fn start(load: Load, table: Drift, in_engine: bool, reads_table: bool) -> Result<Start> {
     let (task, key) = (load.task, load.plan.key.names(&table.columns));
     let method = match load.plan.method {
@@ -86,10 +119,9 @@ fn finish(mut writer: Writer, rows: u64) -> Result<Outcome, Stop> {
     Ok(Outcome { rows_written, in_engine: writer.in_engine, table: Some(writer.table), ..Outcome::default() })
 }
 
-/// `INSERT ... SELECT` would not keep the order.
-fn is_sorted(relation: &Relation) -> bool {
+fn has(relation: &Relation, test: impl Fn(&Operator) -> bool) -> bool {
     let mut found = false;
-    relation.plan.walk(&mut |node| found |= matches!(node.operator, Operator::Sort { .. }));
+    relation.plan.walk(&mut |node| found |= test(&node.operator));
     found
 }
 

@@ -125,8 +125,12 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    pub fn insert_select(&mut self, select: &str) -> Result<u64, Stop> {
-        let rows = self.transaction.insert_select(select).map_err(|failure| self.stop(failure))?;
+    /// Has the database load itself. `insert` counts the rows.
+    pub fn insert_in_engine(
+        &mut self,
+        insert: impl FnOnce(&mut dyn Transaction) -> connect::Result<u64>,
+    ) -> Result<u64, Stop> {
+        let rows = insert(self.transaction).map_err(|failure| self.stop(failure))?;
         (self.load.tell)(Event::Wrote { rows });
         Ok(rows)
     }

@@ -155,7 +155,11 @@ impl<'a> Buckets<'a> {
             let store = task.job.project.store(&prober.statement.request.source.name)?;
             let snapshots = prober.statement.language.dialect().map(|dialect| dialect.semantics().snapshots);
             let may_share = snapshots == Some(Snapshots::Shared) && !task.options.dry_run;
-            let snapshot = if may_share { store.snapshot(task.jobs().min(self.covered.len()))? } else { None };
+            let snapshot = match may_share {
+                true => store.snapshot(task.jobs().min(self.covered.len()))?,
+                false if task.options.dry_run => None,
+                false => prober.statement.pin(&*store, &task.relation)?,
+            };
             let (is_snapshot, store) = (snapshot.is_some(), snapshot.unwrap_or(store));
             // A database that loads itself sends no rows.
             let takes_all = task.found.table.is_none()

@@ -1,13 +1,15 @@
 //! A query that one statement feeds, whose rows each depend on one row of that statement.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
+use super::catalog;
 use super::window::BUCKET_FILTER;
 use crate::connect::{self, Store};
 use crate::exec;
 use crate::fold::{self, Folded, Read, Request};
 use crate::plan::catalog::{ColumnSchema, Language};
-use crate::plan::{ColumnId, Field, Operator, Plan, Relation};
+use crate::plan::{ColumnId, Field, Operator, Plan, Relation, Scan, ScanTarget};
 use crate::runtime::cells_of;
 use crate::sql::quote;
 use crate::value::{Batches, Result, Text, VectorBatch};
@@ -80,6 +82,16 @@ impl Statement {
         };
         let list = fields.map(name).collect::<Option<Vec<_>>>().filter(|_| !self.has_local_steps())?;
         Some(format!("SELECT {} FROM (\n{}\n) AS q", list.join(", "), self.derived))
+    }
+
+    /// A snapshot of the tables of `relation`, whose statement this is, if `store` keeps their versions.
+    pub fn pin(&self, store: &dyn Store, relation: &Relation) -> Result<Option<Arc<dyn Store>>> {
+        let table = |scan: &Rc<Scan>| match &scan.target {
+            ScanTarget::Table(name) if scan.source.name == self.request.source.name => Some(name.clone()),
+            _ => None,
+        };
+        let tables: Option<Vec<_>> = catalog::scans(&relation.plan).iter().map(table).collect();
+        Ok(tables.map_or(Ok(None), |tables| store.snapshot_of(&tables))?)
     }
 
     /// Sends the statement at once. `watch` sees its rows before the local steps do.
