@@ -202,7 +202,11 @@ fn schema(job: &Job) -> Result<Schema> {
     let is_warehouse = job.schema == Schema::Dynamic
         && job.store()?.dialect()?.is_some_and(|dialect| !dialect.semantics().reshapes_tables);
     if is_warehouse && job.settings.schema.is_some() {
-        return Err(Error::failure(FailureKind::Settings, "a Fabric Warehouse takes no `dynamic` schema"));
+        let message =
+            format!("`{}` takes no `dynamic` schema, since its columns cannot change with its rows", job.target());
+        return Err(
+            Error::failure(FailureKind::Settings, message).with_help("Use `schema = \"evolve\"`, or drop the table.")
+        );
     }
     Ok(if is_warehouse { Schema::Fixed } else { job.schema })
 }

@@ -171,7 +171,8 @@ impl State {
         // The rows after the window may have been deleted and found again, so no fingerprint describes them.
         self.ahead = self.ahead.or(before.ahead).map(|_| String::new());
         if before.has_rows {
-            let agrees = |day: &String, count: &mut _| before.baseline.as_ref().and_then(|it| it.get(day)) == Some(count);
+            let agrees =
+                |day: &String, count: &mut _| before.baseline.as_ref().and_then(|it| it.get(day)) == Some(count);
             self.baseline.iter_mut().for_each(|baseline| baseline.retain(agrees));
         }
         self.key.retain(|_| is_alike);

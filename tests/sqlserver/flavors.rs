@@ -249,7 +249,7 @@ fn a_flavor_refuses_what_it_lacks_before_it_changes_the_table() {
         (3, one("duration", "#duration(1, 0, 0, 0)"), "New", "fixed", 1, "this database has no type for duration"),
         (11, zoned, "New", "fixed", 1, "this database has no type for datetimezone"),
         (11, one("Int64.Type", "1"), "Small", "evolve", 1, "cannot widen a column"),
-        (11, one("text", r#""a""#), "Small", "dynamic", 2, "a Fabric Warehouse takes no `dynamic` schema"),
+        (11, one("text", r#""a""#), "Small", "dynamic", 2, "takes no `dynamic` schema"),
         (6, one("text", r#""a""#), "Small", "dynamic", 1, "a warehouse cannot drop or retype a column"),
     ] {
         let (peer, project) = start(edition);

@@ -13,6 +13,7 @@ pub const DEFAULT_PORT: u16 = 15002;
 /// A shorter value of a header is no secret, and hiding it would garble messages.
 const SHORTEST_SECRET: usize = 8;
 
+#[derive(Clone)]
 pub struct Address {
     /// An IPv6 address has its brackets.
     host: String,

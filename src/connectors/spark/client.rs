@@ -135,6 +135,20 @@ impl Client {
         Arc::new(Client { address, options, link: OnceLock::new(), session, accepted: OnceLock::new() })
     }
 
+    /// The same session, whose calls no interrupt ends.
+    pub fn uninterrupted(&self) -> Arc<Client> {
+        let (mut address, session) = (self.address.clone(), self.session_id().clone());
+        address.session = Some(session.clone());
+        let options = Options { interrupt: Arc::default(), ..self.options.clone() };
+        let (link, accepted) = (self.link.clone(), self.accepted.clone());
+        Arc::new(Client { address, options, link, session: Mutex::new(session), accepted })
+    }
+
+    /// As the next run will connect. `None` if the URL names the session.
+    pub fn in_another_session(&self) -> Option<Arc<Client>> {
+        self.address.session.is_none().then(|| Client::new(self.address.clone(), self.options.clone()))
+    }
+
     fn link(&self) -> Result<Link, Status> {
         if let Some(link) = self.link.get() {
             return Ok(link.clone());

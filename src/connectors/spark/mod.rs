@@ -5,6 +5,8 @@
 #[cfg(feature = "spark")]
 mod address;
 #[cfg(feature = "spark")]
+mod asking;
+#[cfg(feature = "spark")]
 mod catalog;
 #[cfg(feature = "spark")]
 mod client;
@@ -21,5 +23,9 @@ mod run;
 #[cfg_attr(not(feature = "spark"), path = "absent.rs")]
 mod store;
 pub(super) mod types;
+#[cfg(feature = "spark")]
+mod versions;
+#[cfg(feature = "spark")]
+mod write;
 
 pub use self::connector::CONNECTOR;

@@ -18,12 +18,38 @@ pub struct UserContext {
 pub struct Plan {
     #[prost(message, optional, tag = "1")]
     pub root: Option<Relation>,
+    #[prost(message, optional, tag = "2")]
+    pub command: Option<Command>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Command {
+    #[prost(message, optional, tag = "3")]
+    pub create_dataframe_view: Option<CreateView>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct CreateView {
+    #[prost(message, optional, tag = "1")]
+    pub input: Option<Relation>,
+    #[prost(string, tag = "2")]
+    pub name: String,
+    #[prost(bool, tag = "4")]
+    pub replace: bool,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct LocalRelation {
+    #[prost(bytes = "vec", tag = "1")]
+    pub data: Vec<u8>,
 }
 
 #[derive(Clone, PartialEq, Message)]
 pub struct Relation {
     #[prost(message, optional, tag = "10")]
     pub sql: Option<Sql>,
+    #[prost(message, optional, tag = "11")]
+    pub local_relation: Option<LocalRelation>,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -34,7 +60,17 @@ pub struct Sql {
 
 impl Plan {
     pub fn of_sql(query: &str) -> Plan {
-        Plan { root: Some(Relation { sql: Some(Sql { query: query.to_owned() }) }) }
+        Plan {
+            root: Some(Relation { sql: Some(Sql { query: query.to_owned() }), local_relation: None }),
+            command: None,
+        }
+    }
+
+    /// Makes a temporary view of an Arrow stream.
+    pub fn of_view(name: &str, data: Vec<u8>) -> Plan {
+        let input = Some(Relation { sql: None, local_relation: Some(LocalRelation { data }) });
+        let view = CreateView { input, name: name.to_owned(), replace: true };
+        Plan { root: None, command: Some(Command { create_dataframe_view: Some(view) }) }
     }
 }
 

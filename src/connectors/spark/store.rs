@@ -1,4 +1,4 @@
-//! A catalog of a cluster, as a source.
+//! A catalog of a cluster, as a source and a destination.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -7,9 +7,10 @@ use super::address::Address;
 use super::catalog::{self, Home};
 use super::client::Client;
 use super::dialect::SPARK;
-use super::{nested, read};
+use super::versions::Pins;
+use super::{nested, read, write};
 use crate::connect::examination::Finding;
-use crate::connect::{Batches, Definition, Destination, Field, Options, Result, Store, Typing, unsupported};
+use crate::connect::{Batches, Definition, Destination, Field, Options, Result, Store, Typing};
 use crate::plan::catalog::{ColumnSchema, Dialect, TableEntry, TableName, TableSchema};
 use crate::value::DataType;
 
@@ -19,11 +20,13 @@ pub struct Spark {
     home: Arc<OnceLock<Home>>,
     /// Only a native query names tables that depend on the session.
     has_native_queries: Arc<AtomicBool>,
+    /// Those of a snapshot.
+    pins: Pins,
 }
 
 pub fn open(url: &str, options: &Options) -> Result<Arc<dyn Store>> {
     let client = Client::new(Address::parse(url)?, options.clone());
-    Ok(Arc::new(Spark { client, home: Arc::default(), has_native_queries: Arc::default() }))
+    Ok(Arc::new(Spark { client, home: Arc::default(), has_native_queries: Arc::default(), pins: Pins::default() }))
 }
 
 impl Spark {
@@ -41,6 +44,11 @@ impl Spark {
     /// The table with its catalog and its schema.
     pub fn resolved(&self, table: &TableName) -> Result<TableName> {
         self.home()?.resolved(&self.client, table)
+    }
+
+    /// For tidying up after Ctrl-C.
+    pub fn uninterrupted(&self) -> Spark {
+        Spark { client: self.client.uninterrupted(), ..self.clone() }
     }
 
     /// Puts the session where the tables of a native query are.
@@ -111,11 +119,25 @@ impl Store for Spark {
 
     fn query(&self, sql: &str, fields: &[Field]) -> Result<Batches> {
         self.enter()?;
+        let pinned = self.pins.apply(sql);
+        let sql = pinned.as_deref().unwrap_or(sql);
         self.client.options.log(sql);
         Ok(read::batches(self.client.run(sql)?, fields.to_vec()))
     }
 
-    fn destination(&self, _table: &TableName) -> Result<Box<dyn Destination>> {
-        Err(unsupported(format!("{} can only be read", self.identity())))
+    fn snapshot_of(&self, tables: &[TableName]) -> Result<Option<Arc<dyn Store>>> {
+        Ok(Pins::of(self, tables)?.map(|pins| Arc::new(Spark { pins, ..self.clone() }) as _))
+    }
+
+    fn pinned(&self, sql: &str) -> Option<String> {
+        self.pins.apply(sql)
+    }
+
+    fn refresh_state(&self, table: &TableName) -> Result<Option<String>> {
+        write::Table { spark: self.clone(), name: table.clone() }.state()
+    }
+
+    fn destination(&self, table: &TableName) -> Result<Box<dyn Destination>> {
+        Ok(Box::new(write::Table { spark: self.clone(), name: table.clone() }))
     }
 }

@@ -83,18 +83,20 @@ fn load_in_engine(
         return Ok(None);
     };
     // Only these are cheaper to run twice than to store, and are sure to give the same rows.
-    let is_plain = |step: &Operator| matches!(step, Operator::Scan(_) | Operator::Filter { .. } | Operator::Extend { .. });
+    let is_plain =
+        |step: &Operator| matches!(step, Operator::Scan(_) | Operator::Filter { .. } | Operator::Extend { .. });
     let may_pin = watermark.is_none() && !has(relation, |step| !is_plain(step));
     let store = task.job.project.store(&statement.request.source.name)?;
     let snapshot = if may_pin { statement.pin(&*store, relation)? } else { None };
     let mut writer = Writer::start(load, transaction, start(load, table.clone(), true, false)?)?;
-    let rows = writer.insert_in_engine(|transaction| match (watermark, snapshot.and_then(|it| it.pinned(&select))) {
-        (Some(Watermark { position, from, .. }), _) => {
-            transaction.insert_lacking(&select, &table.columns[*position].name, from)
-        }
-        (None, Some(pinned)) => transaction.insert_pinned(&[pinned], None),
-        (None, None) => transaction.insert_select(&select),
-    })?;
+    let rows =
+        writer.insert_in_engine(|transaction| match (watermark, snapshot.and_then(|it| it.pinned(&select))) {
+            (Some(Watermark { position, from, .. }), _) => {
+                transaction.insert_lacking(&select, &table.columns[*position].name, from)
+            }
+            (None, Some(pinned)) => transaction.insert_pinned(&[pinned], None),
+            (None, None) => transaction.insert_select(&select),
+        })?;
     finish(writer, rows).map(Some)
 }
 
