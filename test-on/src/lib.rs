@@ -6,7 +6,7 @@
 use proc_macro::{Delimiter, TokenStream, TokenTree};
 
 use Needs::{Feature, Nothing, OptionalServer, Server};
-use Role::{Destination, Source, SourceAndDestination};
+use Role::{Destination, SourceAndDestination, WithoutTransactions};
 
 /// The one list. The engine `Name` has its driver in `tests/support/engines/name.rs`, and the URL of
 /// its server in `PQFOLD_TEST_NAME`.
@@ -16,7 +16,7 @@ const ENGINES: &[(&str, Role, Needs)] = &[
     ("Sqlite", SourceAndDestination, Nothing),
     ("MariaDb", SourceAndDestination, Server),
     ("MySql", SourceAndDestination, OptionalServer),
-    ("Spark", Source, Server),
+    ("Spark", WithoutTransactions, Server),
     ("Delta", Destination, Feature("delta")),
 ];
 
@@ -28,7 +28,8 @@ const REQUIRE_SERVERS: &str = "PQFOLD_TEST_REQUIRE_SERVERS";
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     SourceAndDestination,
-    Source,
+    /// Both too, but with no keys, and no `UPDATE` by which a test could change it.
+    WithoutTransactions,
     Destination,
 }
 
@@ -74,7 +75,7 @@ fn in_roles(roles: &'static [Role]) -> impl Iterator<Item = &'static str> {
 }
 
 fn sources() -> impl Iterator<Item = &'static str> {
-    in_roles(&[SourceAndDestination, Source])
+    in_roles(&[SourceAndDestination, WithoutTransactions])
 }
 
 fn words(tokens: TokenStream) -> Vec<String> {
@@ -125,7 +126,7 @@ fn all_but(arguments: TokenStream, function: TokenStream, names: impl Iterator<I
 /// A test for each engine that can be a destination.
 #[proc_macro_attribute]
 pub fn each_destination(_: TokenStream, function: TokenStream) -> TokenStream {
-    tests(function, in_roles(&[SourceAndDestination, Destination]))
+    tests(function, in_roles(&[SourceAndDestination, WithoutTransactions, Destination]))
 }
 
 /// A test for each of the engines or tools that it names, as in `only(Postgres)`.

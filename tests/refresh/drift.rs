@@ -57,7 +57,9 @@ fn names(project: &Project, table: &str) -> String {
 #[test_on::each_destination]
 fn every_method_and_schema_meets_every_change(project: &Project) {
     let pairs = ["replace", "incremental", "append", "merge"].map(|method| [(method, "fixed"), (method, "evolve")]);
-    let pairs = [pairs.as_flattened(), &[("replace", "dynamic")]].concat();
+    // Spark neither reshapes a table nor widens a column.
+    let is_spark = project.target.engine == crate::database::Engine::Spark;
+    let pairs = [pairs.as_flattened(), if is_spark { &[] } else { &[("replace", "dynamic")] }].concat();
     let cases = pairs.into_iter().flat_map(|(method, schema)| CHANGES.map(|change| (method, schema, change)));
     let cases: Vec<_> = cases
         .map(|(method, schema, change)| {
@@ -77,7 +79,8 @@ fn every_method_and_schema_meets_every_change(project: &Project) {
     let run = project.refresh().exits(1);
     for ((name, method, schema, change), before) in cases.iter().zip(before) {
         let report = run.query(name);
-        let Some((columns, values)) = change.outcome(schema) else {
+        let Some((columns, values)) = change.outcome(schema).filter(|_| !(is_spark && *change == Change::Widened))
+        else {
             let column = if *change == Change::Added { "`extra`" } else { "`amount`" };
             assert!(report["error"].as_str().is_some_and(|error| error.contains(column)), "{report}");
             assert_eq!((project.target.columns(name), project.loaded(name, "*")), before, "{name}");
@@ -172,6 +175,7 @@ fn widening_never_rounds_a_stored_value(project: &Project) {
     project.query("Loaded", "#table(type table [n = Int64.Type], {{9007199254740993}})");
     project.refresh().ok();
     project.query("Loaded", "#table(type table [n = number], {{0.5}})");
-    project.refresh().fails(&["`n`", "9007199254740993"]);
+    let widens = project.target.engine != crate::database::Engine::Spark;
+    project.refresh().fails(&["`n`", if widens { "9007199254740993" } else { "0.5" }]);
     assert_eq!(project.loaded("loaded", "n"), ["9007199254740993"]);
 }

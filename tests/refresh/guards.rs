@@ -276,7 +276,7 @@ fn every_run_is_recorded_and_a_failed_one_fails_the_status(project: &Project) {
     assert_eq!(outcomes(0), [json!(["ok", 10]), json!(["failed", 0])]);
     fail("with the table");
     // A fresh checkout sees it too, unless it would have been a version of the table.
-    if project.target.engine != Engine::Delta {
+    if !matches!(project.target.engine, Engine::Delta | Engine::Spark) {
         std::fs::remove_dir_all(project.path(".pqfold")).unwrap();
     }
     assert_eq!(outcomes(1)[..2], [json!(["failed", 0]), json!(["ok", 10])]);

@@ -13,6 +13,7 @@ mod postgres;
 mod project;
 mod proxy;
 mod reports;
+mod spark;
 mod staging;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,7 +1,7 @@
-//! Stands between pqfold and the test's PostgreSQL, to break in at a chosen statement.
+//! Stands between pqfold and the test's server, to break in at a chosen statement.
 
 use std::io::{Read, Write};
-use std::net::{Shutdown, TcpListener, TcpStream};
+use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 
 pub enum Action {
@@ -16,10 +16,16 @@ pub enum Action {
 pub fn proxy(url: &str, decide: impl FnMut(&str) -> Action + Send + 'static) -> String {
     let mut url = url::Url::parse(url).unwrap();
     let server = url.socket_addrs(|| Some(5432)).unwrap();
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     url.set_host(Some("127.0.0.1")).unwrap();
-    url.set_port(Some(listener.local_addr().unwrap().port())).unwrap();
+    url.set_port(Some(relay(server, decide))).unwrap();
     url.set_query(Some("sslmode=disable"));
+    url.into()
+}
+
+/// The same for any server. It gives the port on loopback.
+pub fn relay(server: Vec<SocketAddr>, decide: impl FnMut(&str) -> Action + Send + 'static) -> u16 {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
     let decide = Arc::new(Mutex::new(decide));
     std::thread::spawn(move || {
         for client in listener.incoming() {
@@ -37,7 +43,7 @@ pub fn proxy(url: &str, decide: impl FnMut(&str) -> Action + Send + 'static) -> 
             });
         }
     });
-    url.into()
+    port
 }
 
 /// Copies bytes while `passes` agrees, and then closes both sides.

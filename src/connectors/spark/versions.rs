@@ -1,6 +1,6 @@
 //! The versions of a Delta table, by which several statements read the same rows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::asking::unless_refused;
 use super::dialect::SPARK;
@@ -49,11 +49,9 @@ pub struct Pins(BTreeMap<String, u64>);
 impl Pins {
     pub fn of(spark: &Spark, tables: &[TableName]) -> Result<Option<Pins>> {
         let mut pins = BTreeMap::new();
-        for table in tables.iter().map(|table| quote::table(SPARK, table)) {
-            if !pins.contains_key(&table) {
-                let Some(version) = latest(spark, &table)? else { return Ok(None) };
-                pins.insert(table, version);
-            }
+        for table in tables.iter().map(|table| quote::table(SPARK, table)).collect::<BTreeSet<_>>() {
+            let Some(version) = latest(spark, &table)? else { return Ok(None) };
+            pins.insert(table, version);
         }
         Ok(Some(Pins(pins)))
     }

@@ -19,24 +19,33 @@ fn number(variable: &str, default: u64) -> u64 {
     std::env::var(variable).map_or(default, |text| text.parse().expect(variable))
 }
 
-fn episode(target: Engine, query: Query, detect: Option<&str>, seed: u64, steps: u64) -> Result<(), String> {
-    let mut world = World::new(target, query, detect, seed);
-    let result = (0..steps).try_for_each(|_| world.step()).and_then(|()| world.refresh());
-    result.map_err(|difference| format!("{query:?} with seed {seed} on {target:?}: {difference}"))
+fn episode(mut world: World, steps: u64) -> Result<(), String> {
+    (0..steps).try_for_each(|_| world.step()).and_then(|()| world.refresh())
 }
 
-#[test_on::each_destination]
-fn the_destination_holds_what_it_must(target: Engine) {
+fn episodes(target: Engine, prepare: fn(&mut World)) {
     let (seed, steps) =
         (number("PQFOLD_TEST_MODEL_SEED", 1), number("PQFOLD_TEST_MODEL_STEPS", 40 * QUERIES.len() as u64));
     let length = (steps / QUERIES.len() as u64).clamp(1, LONGEST_EPISODE);
     for (turn, query) in (0..steps.div_ceil(length)).zip(QUERIES.into_iter().cycle()) {
-        episode(target, query, None, seed * 1_000_000 + turn, length)
-            .unwrap_or_else(|difference| panic!("{difference}"));
+        let seed = seed * 1_000_000 + turn;
+        let mut world = World::new(target, query, None, seed);
+        prepare(&mut world);
+        episode(world, length).unwrap_or_else(|difference| panic!("{query:?} with seed {seed}: {difference}"));
     }
+}
+
+#[test_on::each_destination]
+fn the_destination_holds_what_it_must(target: Engine) {
+    episodes(target, |_| {});
+}
+
+#[test_on::only(Spark)]
+fn a_cluster_that_loads_itself_holds_what_it_must(target: Engine) {
+    episodes(target, World::move_to_cluster);
 }
 
 #[test]
 fn the_maximum_alone_drifts() {
-    assert!(episode(Engine::Sqlite, Query::Stamped, Some("max"), 1, LONGEST_EPISODE).is_err());
+    assert!(episode(World::new(Engine::Sqlite, Query::Stamped, Some("max"), 1), LONGEST_EPISODE).is_err());
 }

@@ -8,14 +8,19 @@ use fastrand::Rng;
 use super::expected::{Expected, Window};
 use super::query::{Order, PAST_DAYS, Query, Row, Source};
 use crate::project::{Project, Run};
+use crate::spark::{copy_to_cluster, create_like};
 use crate::support::{Database, Engine};
 
 const CUSTOMERS: usize = 4;
 const STATUSES: [&str; 3] = ["open", "OPEN", "held"];
+const NAMED: &str = "CREATE VIEW named AS SELECT o.id, o.placed, o.modified, o.amount, c.name \
+                     FROM orders AS o LEFT JOIN customers AS c ON c.id = o.customer";
 
 pub struct World {
     project: Project,
     query: Query,
+    /// Whether the query reads a copy of the source that is beside its destination.
+    is_in_cluster: bool,
     random: Rng,
     now: NaiveDateTime,
     source: Source,
@@ -52,14 +57,12 @@ impl World {
         project.source.create_table("orders", &columns);
         project.source.create_table("customers", &[("id", "bigint primary key"), ("name", text)]);
         project.source.insert("customers", &(0..CUSTOMERS).map(|id| format!("{id}, 'new'")).collect::<Vec<_>>());
-        project.source.execute(
-            "CREATE VIEW named AS SELECT o.id, o.placed, o.modified, o.amount, c.name \
-             FROM orders AS o LEFT JOIN customers AS c ON c.id = o.customer",
-        );
+        project.source.execute(NAMED);
         project.settings(&query.settings(detect));
         let mut world = World {
             project,
             query,
+            is_in_cluster: false,
             random: Rng::with_seed(seed),
             now: "2023-12-20T08:00:00".parse().unwrap(),
             source: Source { names: vec!["new".to_owned(); CUSTOMERS], ..Source::default() },
@@ -74,6 +77,15 @@ impl World {
         let orders = if world.random.u8(0..4) == 0 { 250 } else { 30 };
         (0..orders).for_each(|_| world.insert());
         world
+    }
+
+    /// From here on the destination's cluster is the source too.
+    pub fn move_to_cluster(&mut self) {
+        let target = &self.project.target;
+        ["orders", "customers"].iter().for_each(|table| create_like(&self.project, table));
+        target.execute(NAMED);
+        self.project.settings_at(&self.query.settings(None), &target.url, &target.url);
+        self.is_in_cluster = true;
     }
 
     /// Mostly in the window, but also before it, after it or null, and often on an edge.
@@ -190,6 +202,9 @@ impl World {
     }
 
     fn run(&self, more: &[&str]) -> Run {
+        if self.is_in_cluster {
+            ["orders", "customers"].iter().for_each(|table| copy_to_cluster(&self.project, table));
+        }
         self.project.refresh_at(&self.now.format("%FT%T").to_string(), more)
     }
 
@@ -233,7 +248,7 @@ impl World {
     /// The rows of another table go only with those to which they refer.
     fn check_references(&mut self) -> Result<(), String> {
         let target = &self.project.target;
-        if self.query != Query::Referenced || target.engine == Engine::Delta {
+        if self.query != Query::Referenced || matches!(target.engine, Engine::Delta | Engine::Spark) {
             return Ok(());
         }
         let ids: BTreeSet<String> = self.held.iter().map(|row| row.key.clone()).collect();

@@ -77,6 +77,6 @@ impl Engine {
 
     /// The source from which tests load it.
     pub fn source(self) -> Engine {
-        if Engine::SOURCES.contains(&self) { self } else { Engine::Sqlite }
+        if Engine::SOURCES.contains(&self) && self != Engine::Spark { self } else { Engine::Sqlite }
     }
 }

@@ -3,7 +3,7 @@
 use super::super::dialect::SPARK;
 use super::stage::numbered;
 use crate::connect::{Load, Method, Result, Scope, refused};
-use crate::dialect::{Collation, Syntax};
+use crate::dialect::Collation;
 use crate::plan::catalog::ColumnSchema;
 use crate::sql::quote;
 use crate::value::{DataType, Scalar};

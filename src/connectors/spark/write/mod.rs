@@ -15,7 +15,6 @@ use super::dialect::SPARK;
 use super::store::Spark;
 use super::{catalog, types, versions};
 use crate::connect::{Destination, Existing, Found, Resolution, Result, Transaction, refused, unsupported};
-use crate::dialect::Syntax;
 use crate::plan::catalog::{ColumnSchema, TableName};
 use crate::sql::quote;
 use crate::value::DataType;
