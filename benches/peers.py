@@ -43,6 +43,13 @@ def kusto_totals(url: str) -> Callable[[], object]:
     return work
 
 
+def spark_sql(url: str, *statements: str) -> Callable[[], object]:
+    session = importlib.import_module("pyspark.sql").SparkSession.builder.remote(url).getOrCreate()
+    session.conf.set("spark.sql.session.timeZone", "UTC")
+    session.sql("select 1").collect()
+    return lambda: [list(map(list, session.sql(statement).collect())) for statement in statements][-1]
+
+
 def duckdb_summary(file: str) -> Callable[[], object]:
     duckdb = importlib.import_module("duckdb")
     statement = """

@@ -18,12 +18,13 @@ from large import join_and_sort, spilling
 from mariadb import mariadb
 from measure import heading
 from scaling import scaling
+from spark import spark
 from web import web
 from workbench import HERE, install_peers, workbench
 from workbooks import fuzzy, workbook
 
 RACES = [races.postgres, mariadb, kusto, races.delta, races.csv, web, races.fib, races.parse, races.check, races.start]
-RACES += [join_and_sort, fuzzy, workbook, fmt, impact, lsp]
+RACES += [spark, join_and_sort, fuzzy, workbook, fmt, impact, lsp]
 STUDIES = [races.folding, races.memory, spilling, scaling]
 
 
