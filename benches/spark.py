@@ -13,10 +13,11 @@ from measure import Run, agree, best
 from races import LOAD, NOW, SETTINGS, SUMMARY, buckets, report, rows_of
 from workbench import TOOLS, Workbench
 
-# The same orders as in PostgreSQL, and ten times as many.
+# The same orders as in PostgreSQL, and ten times as many. As in most lakes, `modified` may be null.
 FILL = """
     create table shop.orders using delta as
-    select id, placed as ordered, placed + make_dt_interval(0, cast(id % 72 as int)) as modified,
+    select id, placed as ordered, case when id > 0 then placed + make_dt_interval(0, cast(id % 72 as int)) end
+        as modified,
         cast(id * 104729 % 50000 as int) as customer,
         element_at(array('north', 'south', 'east', 'west', 'central'), cast(id % 5 + 1 as int)) as region,
         case id % 7 when 0 then 'open' when 1 then 'held' when 2 then 'cancelled' else 'shipped' end as status,
@@ -33,9 +34,9 @@ BY_HAND = """
     select upper(region) as region, month(ordered) as month, count(*) as orders, sum(quantity * price) as value
     from shop.orders where status = 'shipped' group by 1, 2 order by 1, 2
 """
-# It sees the same changes as pqfold's. Comparing its rows with the last run's, and storing them, is not timed.
+# Sail groups by day faster than by month. Comparing its rows with the last run's, and storing them, is not timed.
 PROBE = """
-    select date_trunc('month', ordered) as month, count(*), max(modified), sum(cast(xxhash64(modified) as decimal(20)))
+    select cast(ordered as date) as day, count(*), max(modified), sum(cast(xxhash64(modified) as decimal(20)))
     from shop.orders where ordered >= timestamp '2024-01-01' group by 1
 """
 DECEMBER = "ordered >= timestamp '2025-12-01' and ordered < timestamp '2026-01-01'"

@@ -26,6 +26,11 @@ pub trait RefreshSql {
         None
     }
 
+    /// Whether a table is stored by column, so that a column which only a few rows need is best read for those alone.
+    fn reads_by_column(&self) -> bool {
+        false
+    }
+
     /// A value of `column` that an `INSERT ... SELECT` stores as a read would give it.
     fn copied(&self, value: &str, column: &ColumnSchema) -> String;
 

@@ -50,27 +50,29 @@ impl Probe<'_> {
             values.push(format!("{} AS stamp", dialect.stamp(&value(dialect, column), column.1)));
             totals.push("MAX(p.stamp)".to_owned());
         }
-        if !self.hashed.is_empty() {
-            let hash = |columns: &[Column]| {
-                dialect.row_hash(&columns.iter().map(|column| (value(dialect, *column), column.1)).collect::<Vec<_>>())
-            };
-            values.push(match self.maximum.filter(|_| !self.unstamped.is_empty()).map(|stamp| value(dialect, stamp)) {
-                Some(stamp) => format!(
-                    "CASE WHEN {stamp} IS NULL THEN {} ELSE {} END AS row_hash",
-                    hash(self.unstamped),
-                    hash(self.hashed)
-                ),
-                None => format!("{} AS row_hash", hash(self.hashed)),
-            });
-            totals.push("SUM(p.row_hash)".to_owned());
-        }
+        let hash = |columns: &[Column]| {
+            dialect.row_hash(&columns.iter().map(|column| (value(dialect, *column), column.1)).collect::<Vec<_>>())
+        };
         // The query is not indented, since a line break may be part of a text in it.
-        Some(format!(
-            "SELECT p.bucket_day, {}\nFROM (\n  SELECT\n    {}\n  FROM (\n{}\n  ) AS q\n) AS p\nGROUP BY p.bucket_day",
-            totals.join(", "),
-            values.join(",\n    "),
-            self.query,
-        ))
+        let select = |hash: Option<String>, test: &str| {
+            let values = Vec::from_iter(values.iter().cloned().chain(hash.map(|hash| hash + " AS row_hash")));
+            format!("  SELECT\n    {}\n  FROM (\n{}\n  ) AS q{test}", values.join(",\n    "), self.query)
+        };
+        let rows = match self.maximum.filter(|_| !self.unstamped.is_empty()).map(|stamp| value(dialect, stamp)) {
+            _ if self.hashed.is_empty() => select(None, ""),
+            None => select(Some(hash(self.hashed)), ""),
+            Some(stamp) if dialect.reads_by_column() => format!(
+                "{}\n  UNION ALL\n{}",
+                select(Some(hash(self.hashed)), &format!(" WHERE {stamp} IS NOT NULL")),
+                select(Some(hash(self.unstamped)), &format!(" WHERE {stamp} IS NULL"))
+            ),
+            Some(stamp) => {
+                let (whole, stamped) = (hash(self.unstamped), hash(self.hashed));
+                select(Some(format!("CASE WHEN {stamp} IS NULL THEN {whole} ELSE {stamped} END")), "")
+            }
+        };
+        totals.extend((!self.hashed.is_empty()).then(|| "SUM(p.row_hash)".to_owned()));
+        Some(format!("SELECT p.bucket_day, {}\nFROM (\n{rows}\n) AS p\nGROUP BY p.bucket_day", totals.join(", ")))
     }
 
     fn day(&self, dialect: Dialect) -> Option<String> {

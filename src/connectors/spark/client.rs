@@ -40,6 +40,7 @@ const SETTINGS: &[(&str, &str)] = &[
     ("spark.sql.ansi.enforceReservedKeywords", "false"),
     ("spark.sql.timestampType", "TIMESTAMP_LTZ"),
     ("spark.sql.legacy.exponentLiteralAsDecimal.enabled", "false"),
+    ("spark.sql.storeAssignmentPolicy", "ANSI"),
 ];
 const ESSENTIAL: usize = 2;
 

@@ -42,6 +42,14 @@ pub fn latest(spark: &Spark, table: &str) -> Result<Option<u64>> {
     Ok(unless_refused(read(spark, table, guess))?.map(|()| guess))
 }
 
+/// Whether nothing has been committed after a version that the table has.
+pub fn is_latest(spark: &Spark, table: &str, version: u64) -> Result<bool> {
+    Ok(match history(spark, table)? {
+        Some(history) => history.first().and_then(|row| row.first()) == Some(&version.to_string()),
+        None => unless_refused(read(spark, table, version + 1))?.is_none(),
+    })
+}
+
 /// A version for each of some tables, by its name in SQL.
 #[derive(Clone, Default)]
 pub struct Pins(BTreeMap<String, u64>);

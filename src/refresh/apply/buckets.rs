@@ -93,7 +93,9 @@ impl<'a> Replacement<'a> {
         let statements = self.statements(&origin.spec.dated, 1)?;
         let selects: Option<Vec<_>> =
             statements.iter().map(|statement| in_engine::select(self.load, statement)).collect();
-        Ok(selects.filter(|selects| !selects.is_empty() && self.loaded_names(probed).is_some()))
+        // Buckets without rows need no statement.
+        let could_select = || in_engine::select(self.load, &probed.prober.statement).is_some();
+        Ok(selects.filter(|selects| (!selects.is_empty() || could_select()) && self.loaded_names(probed).is_some()))
     }
 
     /// The table's name for each column of the probed statement, if all are loaded.

@@ -2,7 +2,7 @@
 
 use super::Load;
 use crate::connect::fit::{check_digits, fit, show};
-use crate::connect::{self, Resolution, TableChange, Transaction, Written, refused};
+use crate::connect::{self, Definition, Resolution, TableChange, Transaction, Written, refused};
 use crate::plan::ScanTarget;
 use crate::plan::catalog::ColumnSchema;
 use crate::refresh::plan::drift::Drift;
@@ -183,11 +183,10 @@ fn check_exact(load: Load, transaction: &mut dyn Transaction, name: &str) -> Res
 
 /// A view or a native query may read any table.
 fn may_read_itself(load: Load) -> Result<bool> {
-    let job = load.task.job;
-    let tables = job.store()?.tables()?;
+    let (job, store) = (load.task.job, load.task.job.store()?);
     Ok(catalog::scans(&load.task.relation.plan).iter().any(|scan| match &scan.target {
         ScanTarget::Table(name) => {
-            job.writes(&scan.source.name, name) || !tables.iter().any(|table| table.name == *name && !table.is_view)
+            job.writes(&scan.source.name, name) || !matches!(store.definition(name), Ok(Definition::Table { .. }))
         }
         ScanTarget::Native(_) => true,
     }))

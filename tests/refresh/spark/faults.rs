@@ -115,7 +115,7 @@ fn rows(project: &Project) -> Vec<String> {
 /// Kills the run that follows `prepare` before each write in turn. `then` goes on from there, and must bring about the
 /// same rows whether the load has landed or not.
 fn kill_before_each_write(case: Case, prepare: fn(&Project), then: fn(&Project), ids: &[&str]) {
-    const MOST_WRITES: usize = 9;
+    const MOST_WRITES: usize = 8;
     let round = |writes| {
         let project = &case.project();
         prepare(project);
@@ -190,7 +190,7 @@ fn a_kill_in_a_merge_doubles_nothing() {
 fn status_tells_whether_a_killed_append_has_landed() {
     let project = &BLIND_APPEND.project();
     BLIND_APPEND.hold(project, is_load).unwrap().kill(Action::Cut);
-    project.run(&["status"]).fails(&["stopped"]);
+    project.run(&["status"]).says(&["never refreshed"]);
     assert_eq!(rows(project).len(), 0);
     BLIND_APPEND.hold(project, |sent| sent.contains("'landed'")).unwrap().kill(Action::Cut);
     assert_eq!(project.run(&["status", "--format", "json"]).ok().query("Loaded")["runs"][0]["rows"], 10);
@@ -235,6 +235,7 @@ fn a_run_that_wakes_after_its_lease_cannot_land() {
 /// Delta fails any write that began before a change of the metadata.
 #[test_on::only(Spark)]
 fn a_statement_that_may_still_run_is_fenced_before_the_table_is_read() {
+    // Sail alters no table in the folder of its default schema.
     for table in ["loaded", "default.loaded"] {
         let (case, project) = (APPEND, &APPEND.project());
         let elsewhere = Case { settings: || (APPEND.settings)().replace("'loaded'", "'default.loaded'"), ..case };
@@ -252,4 +253,20 @@ fn a_statement_that_may_still_run_is_fenced_before_the_table_is_read() {
             assert!(DeltaTable(folder.into()).commits()[2].iter().any(|action| action["metaData"].is_object()));
         }
     }
+}
+
+#[test_on::only(Spark)]
+fn a_statement_that_fails_changes_no_row() {
+    let case = Case { settings: || daily(""), is_inside: true };
+    let project = &case.project();
+    let columns = [("id", "bigint"), ("placed", "timestamp"), ("modified", "timestamp"), ("amount", "bigint not null")];
+    project.target.create_table("loaded", &columns);
+    refresh(project);
+    let old = rows(project);
+    change(project, "UPDATE orders SET amount = NULL, modified = NULL WHERE id = 9; DELETE FROM orders WHERE id = 6");
+    project.refresh().fails(&["amount"]).never_says("trying again");
+    assert_eq!(rows(project), old);
+    change(project, "UPDATE orders SET amount = 1 WHERE id = 9");
+    project.refresh_at(NOW, &["-v"]).ok().never_says("pqfold.fence");
+    project.assert_mirrored();
 }

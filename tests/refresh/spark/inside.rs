@@ -84,7 +84,7 @@ fn a_source_without_versions_is_stored_first_and_probed_again(project: &Project)
     project.orders();
     project.target.execute(
         "CREATE TABLE orders USING parquet AS SELECT id, make_timestamp_ntz(2024, 3, CAST(id AS int), 9, 0, 0) AS placed, \
-         make_timestamp_ntz(2024, 3, CAST(id AS int), 10, 0, 0) AS modified, id * 10 AS amount FROM range(1, 11)",
+         make_timestamp_ntz(2024, 3, CAST(id AS int), 10, 0, 0) AS modified, id * 10 AS amount FROM range(1, 11) AS numbers",
     );
     inside(project, &daily(""));
     refresh_inside(project, NOW).says(&["_selected"]);

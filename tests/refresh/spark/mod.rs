@@ -70,7 +70,7 @@ fn a_catalog_that_ends_with_the_session_is_refused(project: &Project) {
     project.orders();
     let server = project.target.url.split(';').next().unwrap();
     project.settings_at(&daily(""), &project.source.url, &format!("{server};schema=forgotten"));
-    project.refresh().fails(&["forgets its tables", "session_id"]);
+    project.refresh().exits(2).says(&["forgets its tables", "session_id"]);
 }
 
 #[test_on::only(Spark)]
@@ -112,7 +112,7 @@ fn a_load_of_several_messages_is_one_version(project: &Project) {
 fn a_dynamic_schema_is_refused_and_a_changed_query_is_told_what_to_do(project: &Project) {
     project.orders();
     project.settings(&destination("Loaded", "schema = 'dynamic'"));
-    project.refresh().fails(&["no `dynamic` schema"]);
+    project.refresh().exits(2).says(&["no `dynamic` schema"]);
     project.settings(&destination("Loaded", ""));
     project.refresh().ok();
     project.query("Loaded", &format!(r#"Table.RemoveColumns({}, "amount")"#, table("orders")));

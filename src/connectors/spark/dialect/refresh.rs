@@ -32,6 +32,10 @@ impl RefreshSql for Spark {
         format!("CAST(xxhash64({}) AS DECIMAL(20,0))", flagged.join(", "))
     }
 
+    fn reads_by_column(&self) -> bool {
+        true
+    }
+
     fn copied(&self, value: &str, _column: &ColumnSchema) -> String {
         value.to_owned()
     }

@@ -192,7 +192,17 @@ impl Write {
             Ok(()) => Ok(true),
             Err(failure) if failure.kind == FailureKind::Store => {
                 self.ending = Some(LEFT);
-                Err(self.explained(failure))
+                let before = self.base.as_ref().and_then(|base| base.version);
+                let has_moved =
+                    |before| versions::is_latest(&self.ledger.spark, &self.table, before).is_ok_and(|is| !is);
+                Err(match self.explained(failure) {
+                    // An append is not tried again, in case that version is its own.
+                    failure if failure.kind == FailureKind::Store && before.is_some_and(has_moved) => match expected {
+                        Some(_) => Failure { kind: FailureKind::InDoubt, ..failure },
+                        None => disturbed(format!("another writer has changed `{}`: {failure}", self.name)),
+                    },
+                    failure => failure,
+                })
             }
             Err(failure) => Err(Failure { kind: FailureKind::InDoubt, ..failure }),
         }
@@ -213,17 +223,11 @@ impl Write {
     /// The table's rows and version now, if only this load has made a version since it began.
     fn untouched(&self, has_landed: bool) -> Result<Option<(u64, u64)>> {
         let Some(Base { rows, version: Some(before), .. }) = self.base else { return Ok(None) };
-        // A statement without rows may make no version, and another writer's would be taken for it.
-        match self.loading.as_ref().filter(|_| has_landed).map(|loading| loading.stage.rows()) {
-            None => Ok(Some((rows, before))),
-            Some(0) => Ok(None),
-            Some(_) => {
-                let rows = count(&self.ledger.spark, &self.table)?;
-                Ok(versions::latest(&self.ledger.spark, &self.table)?
-                    .filter(|now| *now == before + 1)
-                    .map(|now| (rows, now)))
-            }
-        }
+        let Some(loading) = self.loading.as_ref().filter(|_| has_landed) else { return Ok(Some((rows, before))) };
+        // A statement without rows may make no version, and another writer's must not be taken for it.
+        let expected = before + u64::from(loading.stage.rows() > 0);
+        let rows = count(&self.ledger.spark, &self.table)?;
+        Ok(versions::is_latest(&self.ledger.spark, &self.table, expected)?.then_some((rows, expected)))
     }
 
     fn check(&mut self) -> Result<Written> {
@@ -341,6 +345,12 @@ impl Transaction for Write {
     fn commit(mut self: Box<Self>, state: &str) -> Result<()> {
         let has_landed = self.land(state)?;
         let (rows, version) = self.untouched(has_landed).ok().flatten().unzip();
+        // No later load looks for the stage of one that has ended.
+        for statement in self.loading.take().iter().flat_map(|loading| loading.stage.removal(false)) {
+            if let Err(failure) = self.ledger.spark.execute(&statement) {
+                self.ledger.spark.client.options.warn(&format!("`{statement}` is left for you to run: {failure}"));
+            }
+        }
         let entry =
             Entry { event: LANDED, state: Some(state).filter(|_| !has_landed), rows, version, ..Entry::default() };
         match self.ledger.add(&self.lock.turn, entry) {
@@ -365,12 +375,12 @@ impl Transaction for Write {
 impl Drop for Write {
     fn drop(&mut self) {
         let removal = self.loading.as_ref().map_or(Vec::new(), |loading| loading.stage.removal(false));
+        let Some(event) = self.ending else { return };
         let ledger = Ledger { spark: self.ledger.spark.uninterrupted(), table: self.ledger.table.clone() };
-        let (turn, ending, (done, wait)) = (self.lock.turn.clone(), self.ending, std::sync::mpsc::channel());
+        let (turn, (done, wait)) = (self.lock.turn.clone(), std::sync::mpsc::channel());
         let tidy = move || {
             let removed = removal.iter().try_for_each(|statement| ledger.spark.execute(statement));
-            let ended = |event| ledger.add(&turn, Entry { event, ..Entry::default() });
-            let _ = done.send(removed.and_then(|()| ending.map_or(Ok(()), ended)));
+            let _ = done.send(removed.and_then(|()| ledger.add(&turn, Entry { event, ..Entry::default() })));
         };
         if std::thread::Builder::new().spawn(tidy).is_ok() {
             let _ = wait.recv_timeout(CLEANUP_TIME);
