@@ -129,6 +129,17 @@ pub trait Store: Send + Sync {
         None
     }
 
+    /// For a store whose statements name each table in full, and so reach those of other stores: what is equal for all
+    /// of these. It asks no server.
+    fn cluster(&self) -> Option<String> {
+        None
+    }
+
+    /// The one name that a table, which need not exist, has in such a cluster.
+    fn name_in_cluster(&self, _table: &TableName) -> Option<String> {
+        None
+    }
+
     /// `None` for a store that takes no SQL. It may have to ask the server.
     fn dialect(&self) -> Result<Option<Dialect>>;
 

@@ -132,16 +132,37 @@ impl Job {
                 || identity(source).is_some_and(|other| Some(other) == identity(own)))
     }
 
+    fn shares_cluster_with(&self, source: &SourceName) -> bool {
+        let cluster = |source| self.opened(source)?.cluster();
+        self.not_refreshable.is_none() && cluster(&self.settings.store).is_some_and(|own| Some(own) == cluster(source))
+    }
+
+    /// Whether `source` may hold the destination table, under some name.
+    pub fn is_reached_by(&self, source: &SourceName) -> bool {
+        self.is_in(source) || self.shares_cluster_with(source)
+    }
+
+    /// Whether this is the destination table, if both are in one cluster and that can be asked.
+    fn is_table_in_cluster(&self, source: &SourceName, table: &TableName) -> Option<bool> {
+        let Target::Table(own) = &self.settings.target else { return None };
+        let name = |source, table| self.opened(source)?.name_in_cluster(table);
+        let may_ask = self.access == Access::Online && own.name.to_lowercase() == table.name.to_lowercase();
+        (may_ask && self.shares_cluster_with(source))
+            .then(|| Some(name(&self.settings.store, own)? == name(source, table)?))?
+    }
+
     /// Whether a statement on the destination's connection sees the rows of `source` that the query would see.
     pub fn shares_login_with(&self, source: &SourceName) -> bool {
         let login = |source| self.project.store(source).ok()?.login();
-        self.is_in(source) && login(source).is_some_and(|other| Some(other) == login(&self.settings.store))
+        self.is_reached_by(source) && login(source).is_some_and(|other| Some(other) == login(&self.settings.store))
     }
 
     /// Whether this is certainly the destination table, however the default schema is written.
     pub fn writes(&self, source: &SourceName, table: &TableName) -> bool {
         let Target::Table(own) = &self.settings.target else { return false };
-        self.is_same(&without_default_schema(own), &without_default_schema(table)) && self.is_in(source)
+        self.is_table_in_cluster(source, table).unwrap_or_else(|| {
+            self.is_same(&without_default_schema(own), &without_default_schema(table)) && self.is_in(source)
+        })
     }
 
     /// Whether the destination's store takes two names for one.
@@ -159,7 +180,9 @@ impl Job {
             _ => own.schema.is_none() || table.schema.is_none(),
         };
         let has_name = own.name.to_lowercase() == table.name.to_lowercase();
-        (has_name || plain(own) == plain(table)) && self.is_in(source) && (plain(own) == plain(table) || is_found())
+        self.is_table_in_cluster(source, table).unwrap_or_else(|| {
+            (has_name || plain(own) == plain(table)) && self.is_in(source) && (plain(own) == plain(table) || is_found())
+        })
     }
 
     /// Whether the M has so far named the destination table.
@@ -169,7 +192,8 @@ impl Job {
 
     /// As [`Job::is_named_by`], or in a native query, which may read any table.
     pub fn may_be_read_by(&self, evaluation: &Evaluation) -> bool {
-        self.is_named_by(evaluation) || evaluation.engine.named_sources().iter().any(|source| self.is_in(source))
+        self.is_named_by(evaluation)
+            || evaluation.engine.named_sources().iter().any(|source| self.is_reached_by(source))
     }
 
     pub fn has_destination_of(&self, other: &Job) -> bool {

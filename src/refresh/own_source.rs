@@ -31,7 +31,7 @@ pub fn check_offline(job: &Job, plan: &Plan) -> Result<()> {
 
 /// The tables of `source` that hold rows of the destination, as the database names them.
 fn own_tables(job: &Job, source: &SourceName) -> Result<Vec<TableName>> {
-    let (Target::Table(own), true) = (&job.settings.target, job.is_in(source)) else { return Ok(Vec::new()) };
+    let (Target::Table(own), true) = (&job.settings.target, job.is_reached_by(source)) else { return Ok(Vec::new()) };
     let store = job.store()?;
     let Some(own) = store.describe(own)? else { return Ok(Vec::new()) };
     Ok([store.relatives(&own.name)?, vec![own.name]].concat())

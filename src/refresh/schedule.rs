@@ -197,7 +197,8 @@ impl Schedule<'_> {
     /// The other jobs whose tables the evaluation has named: in M, in a native query or through a view.
     fn inputs(&self, index: usize, evaluation: &Evaluation) -> Result<Vec<usize>> {
         let others = || self.jobs.iter().enumerate().filter(|(other, _)| *other != index);
-        let mut tables = catalog::named_in_sql(evaluation, |source| others().any(|(_, job)| job.is_in(source)))?;
+        let mut tables =
+            catalog::named_in_sql(evaluation, |source| others().any(|(_, job)| job.is_reached_by(source)))?;
         tables.extend(evaluation.engine.named_tables());
         let is_named = |job: &Job| tables.iter().any(|(source, table)| job.may_write(source, table));
         let own = &self.jobs[index];

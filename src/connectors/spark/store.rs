@@ -70,6 +70,14 @@ impl Store for Spark {
         Some(format!("{:x} {}", self.client.address.login(), place.unwrap_or_default()))
     }
 
+    fn cluster(&self) -> Option<String> {
+        Some(self.client.address.server())
+    }
+
+    fn name_in_cluster(&self, table: &TableName) -> Option<String> {
+        Some(self.resolved(table).ok()?.to_string().to_lowercase())
+    }
+
     fn examine_login(&self) -> Vec<Finding> {
         self.client.address.endpoint().examine(&self.client.options, self.client.log_in())
     }

@@ -153,3 +153,21 @@ fn a_merge_finds_its_new_rows_inside(project: &Project) {
     assert_eq!(sorted(project.target.rows("SELECT id, amount FROM loaded WHERE id IN (3, 10)")), ["10|100", "3|1"]);
     assert_eq!(project.loaded("loaded", "id").len(), 10);
 }
+
+#[test_on::only(Spark)]
+fn two_connections_to_one_cluster_know_each_others_tables(project: &Project) {
+    orders_on_cluster(project);
+    let (url, schema) = (&project.target.url, project.target.row("SELECT current_database()"));
+    let elsewhere = url.replace(&format!("schema={schema}"), "schema=mart");
+    let into = |table: &str| destination("Loaded", "").replace("'loaded'", &format!("'{table}'"));
+    project.query("Loaded", &format!("Table.SelectRows({}, each [id] > 1)", table("orders")));
+    project.settings_at(&into(&format!("{schema}.ORDERS")), url, &elsewhere);
+    project.refresh().exits(2).says(&["own source"]);
+
+    // It comes first by its name, and needs the other.
+    project.query("Counted", r#"Sql.Database("erp", "sales"){[Schema = "mart", Item = "orders"]}[Data]"#);
+    project.settings_at(&(into("orders") + &destination("Counted", "")), url, &elsewhere);
+    refresh_inside(project, NOW);
+    let count = |table| project.target.row(&format!("SELECT COUNT(*) FROM {table}"));
+    assert_eq!(["orders", "mart.orders", "mart.counted"].map(count), ["10", "9", "9"]);
+}
