@@ -104,6 +104,9 @@ fn a_column_without_a_type_gets_one_from_all_its_values(project: &Project) {
     project.settings(&destination("Loaded", ""));
     project.refresh().ok();
     assert_eq!(project.target.row("SELECT MAX(i), SUM(n), COUNT(x) FROM loaded"), "9000|8999.5|0");
+    if project.target.engine == crate::database::Engine::Spark {
+        project.settings(&destination("Loaded", "").replace("'loaded'", "'other'"));
+    }
     project.query("Loaded", r#"#table({"mixed"}, {{1}, {"one"}})"#);
     project.refresh().fails(&["row 2", "`mixed`"]);
     project.query("Loaded", r#"#table({"nested"}, {{[a = 1]}})"#);

@@ -3,6 +3,8 @@
 use arrow::array::{Array, AsArray};
 use arrow::compute::cast;
 
+use super::proto::Plan;
+use super::run::Run;
 use super::store::Spark;
 use crate::connect::{Field, Result, Store, rows_of};
 use crate::value::{DataType, FailureKind, Scalar};
@@ -18,6 +20,13 @@ pub fn unless_refused<T>(answer: Result<T>) -> Result<Option<T>> {
 impl Spark {
     pub fn execute(&self, sql: &str) -> Result<()> {
         self.query(sql, &[])?.try_for_each(|batch| batch.map(drop))
+    }
+
+    /// Under an id by which [`Run::interrupt`] can end it.
+    pub fn execute_as(&self, sql: &str, operation: String) -> Result<()> {
+        self.enter()?;
+        self.client.options.log(sql);
+        Run::start_as(&self.client, Plan::of_sql(sql), operation)?.try_for_each(|batch| batch.map(drop))
     }
 
     pub fn rows(&self, sql: &str, types: &[DataType]) -> Result<Vec<Vec<Scalar>>> {

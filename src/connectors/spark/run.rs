@@ -43,7 +43,22 @@ pub struct Run {
 
 impl Run {
     pub fn start(client: &Arc<Client>, plan: Plan) -> Result<Run> {
-        let (session, operation) = (client.wait(client.session())?, uuid::Uuid::new_v4().to_string());
+        Run::start_as(client, plan, uuid::Uuid::new_v4().to_string())
+    }
+
+    /// Ends the statement that another process has started in this session as `operation`, if it still runs.
+    pub fn interrupt(client: &Client, operation: String) -> Result<()> {
+        client.wait(async {
+            let Session { link, id: session_id, user: user_context, .. } = client.session().await?;
+            let (interrupt_type, operation_id) = (INTERRUPT_BY_OPERATION_ID, Some(operation));
+            let request = InterruptRequest { session_id, user_context, interrupt_type, operation_id };
+            link.call::<_, Empty>("Interrupt", request).await.map(drop)
+        })
+    }
+
+    /// `operation` is a new UUID.
+    pub fn start_as(client: &Arc<Client>, plan: Plan, operation: String) -> Result<Run> {
+        let session = client.wait(client.session())?;
         let request = ExecutePlanRequest {
             session_id: session.id.clone(),
             user_context: session.user.clone(),

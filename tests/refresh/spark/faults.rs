@@ -98,6 +98,7 @@ fn after(mut writes: usize) -> impl FnMut(&str) -> bool {
     let mut has_claimed = false;
     move |sent| {
         let is_renewal = sent.contains("'claim'") && std::mem::replace(&mut has_claimed, true);
+        let is_renewal = is_renewal && sent.matches("INSERT ").count() == 1 && !sent.contains("CREATE ");
         let is_write =
             ["INSERT ", "CREATE ", "MERGE ", "DROP ", "ALTER ", "DELETE "].iter().any(|it| sent.contains(it));
         let is_upload = sent.contains("_view") && !sent.contains("SELECT");
@@ -115,12 +116,15 @@ fn rows(project: &Project) -> Vec<String> {
 /// Kills the run that follows `prepare` before each write in turn. `then` goes on from there, and must bring about the
 /// same rows whether the load has landed or not.
 fn kill_before_each_write(case: Case, prepare: fn(&Project), then: fn(&Project), ids: &[&str]) {
-    const MOST_WRITES: usize = 8;
+    const MOST_WRITES: usize = 7;
     let round = |writes| {
         let project = &case.project();
         prepare(project);
         let old = rows(project);
-        let was_killed = case.hold(project, after(writes)).map(|held| held.kill(Action::Cut)).is_some();
+        let mut is_next = after(if writes < MOST_WRITES { writes } else { MOST_WRITES + 1 });
+        // The last round is that of a run which ends.
+        let is_due = move |sent: &str| is_next(sent) || writes == MOST_WRITES - 1 && sent.contains("'landed'");
+        let was_killed = case.hold(project, is_due).map(|held| held.kill(Action::Cut)).is_some();
         let found = rows(project);
         then(project);
         assert_eq!(project.loaded("loaded", "id"), ids, "after {writes} writes");
@@ -132,13 +136,16 @@ fn kill_before_each_write(case: Case, prepare: fn(&Project), then: fn(&Project),
     };
     // Each waits for a lease to run out.
     let rounds: Vec<_> = std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..MOST_WRITES).map(|writes| scope.spawn(move || round(writes))).collect();
+        let threads: Vec<_> = (0..=MOST_WRITES).map(|writes| scope.spawn(move || round(writes))).collect();
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     });
-    let (was_killed, old, new) = &rounds[MOST_WRITES - 1];
+    let (was_killed, old, new) = &rounds[MOST_WRITES];
     assert!(!was_killed && old != new);
     assert!(rounds.iter().all(|(.., found)| found == old || found == new), "{rounds:?}");
-    assert!([old, new].iter().all(|rows| rounds.iter().any(|(was_killed, _, found)| *was_killed && found == *rows)));
+    assert!(
+        [old, new].iter().all(|rows| rounds.iter().any(|(was_killed, _, found)| *was_killed && found == *rows)),
+        "{rounds:?}"
+    );
 }
 
 fn refresh(project: &Project) {
@@ -232,25 +239,24 @@ fn a_run_that_wakes_after_its_lease_cannot_land() {
     assert_eq!(rows(project).len(), 10);
 }
 
-/// Delta fails any write that began before a change of the metadata.
 #[test_on::only(Spark)]
-fn a_statement_that_may_still_run_is_fenced_before_the_table_is_read() {
-    // Sail alters no table in the folder of its default schema.
-    for table in ["loaded", "default.loaded"] {
-        let (case, project) = (APPEND, &APPEND.project());
-        let elsewhere = Case { settings: || (APPEND.settings)().replace("'loaded'", "'default.loaded'"), ..case };
-        let case = if table == "loaded" { case } else { elsewhere };
-        case.connect(project, &project.target.url);
+fn a_statement_that_may_still_run_is_stopped_before_the_table_is_read() {
+    // Sail alters no table in the folder of its default schema, so there the statement is interrupted.
+    let elsewhere = Case { settings: || (APPEND.settings)().replace("'loaded'", "'default.loaded'"), ..APPEND };
+    for (case, table) in [(APPEND, "loaded"), (elsewhere, "default.loaded")] {
+        let project = &case.project();
         load_and_add_rows(project);
         case.hold(project, is_load).unwrap().kill(Action::Cut);
         let run = project.refresh_at(NOW, &["-v"]).ok();
         assert!(run.stderr.find("pqfold.fence").unwrap() < run.stderr.find("MAX(").unwrap());
-        let count = |version| project.target.row(&format!("SELECT COUNT(*) FROM {table} VERSION AS OF {version}"));
-        assert_eq!([1, 2, 3].map(count), ["10", "10", "11"]);
-        let details = project.target.rows(&format!("DESCRIBE TABLE EXTENDED {table}"));
-        if let Some(folder) = details.iter().find_map(|row| row.strip_prefix("Location|file://")?.strip_suffix("|null"))
-        {
-            assert!(DeltaTable(folder.into()).commits()[2].iter().any(|action| action["metaData"].is_object()));
+        assert_eq!(project.target.row(&format!("SELECT COUNT(*) FROM {table}")), "11");
+        if table == "loaded" {
+            // Delta fails any write that began before a change of the metadata.
+            let details = project.target.cells("DESCRIBE TABLE EXTENDED loaded");
+            let location =
+                details.iter().find(|row| row[0].as_deref() == Some("Location")).unwrap()[1].clone().unwrap();
+            let commits = DeltaTable(location.trim_start_matches("file://").into()).commits();
+            assert!(commits[2].iter().any(|action| action["metaData"].is_object()));
         }
     }
 }

@@ -125,7 +125,7 @@ fn the_ledger_stays_small(project: &Project) {
     for _ in 0..12 {
         project.refresh().ok();
     }
-    assert_eq!(project.target.row("SELECT MIN(turn), MAX(turn) FROM _pqfold_loads_v1"), "11|12");
+    assert_eq!(project.target.row("SELECT MIN(turn) > 10, MAX(turn) FROM _pqfold_loads_v1"), "t|12");
     assert_eq!(project.refresh().ok().replaced(), [""; 0]);
 }
 

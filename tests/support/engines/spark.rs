@@ -122,7 +122,8 @@ fn user() -> Option<proto::UserContext> {
 impl Session {
     fn connect(url: &str) -> Session {
         let option = |key: &str| url.split(';').find_map(|option| option.strip_prefix(key)?.strip_prefix('='));
-        let runtime = Builder::new_current_thread().enable_all().build().unwrap();
+        // With a thread of its own, it answers the server's pings while the test does something else.
+        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let endpoint = Endpoint::from_shared(format!("http://{}", url.split(['/', ';']).nth(2).unwrap())).unwrap();
         let channel = runtime.block_on(endpoint.http2_max_header_list_size(1 << 20).connect()).unwrap();
         let id = option("session_id").map_or_else(|| uuid::Uuid::new_v4().to_string(), str::to_owned);

@@ -75,6 +75,13 @@ pub struct Entry<'a> {
     pub version: Option<u64>,
 }
 
+impl Turn {
+    /// The id of its one statement, which is its own with hyphens.
+    pub fn operation(&self) -> String {
+        uuid::Uuid::try_parse(&self.id).unwrap_or_default().to_string()
+    }
+}
+
 impl Record {
     pub fn has(&self, event: &str) -> bool {
         self.events.iter().any(|own| own == event)

@@ -21,7 +21,7 @@ const FIRST_TRIES: usize = 3;
 pub struct Lock {
     pub turn: Turn,
     /// Dropping it ends the renewals.
-    _renewal: Sender<()>,
+    pub renewal: Option<Sender<()>>,
 }
 
 /// A run that has lasted long, or whose statements are slow, renews seldom.
@@ -59,7 +59,8 @@ impl Lock {
                 let mut records = ledger.records()?;
                 records.remove(&turn);
                 if records.keys().all(|other| other.number < number) {
-                    return Ok((Lock { _renewal: renew(ledger.clone(), turn.clone(), first_lease)?, turn }, records));
+                    let renewal = Some(renew(ledger.clone(), turn.clone(), first_lease)?);
+                    return Ok((Lock { turn, renewal }, records));
                 }
                 ledger.add(&turn, Entry { event: LEFT, ..Entry::default() })?;
             }

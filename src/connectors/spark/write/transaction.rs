@@ -10,9 +10,10 @@ use std::time::Duration;
 
 use super::super::asking::unless_refused;
 use super::super::dialect::SPARK;
+use super::super::run::Run;
 use super::super::{catalog, versions};
 use super::change::{self, Change, Span, list, name, sql_type};
-use super::ledger::{self, Entry, INTENT, LANDED, LEFT, LOST, Ledger};
+use super::ledger::{self, Entry, INTENT, LANDED, LEFT, LOST, Ledger, Turn};
 use super::lock::Lock;
 use super::stage::Stage;
 use super::{Base, count, found};
@@ -77,8 +78,10 @@ impl Write {
         let mut write =
             Write { ledger, lock, base: None, name, table, loading: None, has_old_loads, ending: Some(LEFT) };
         write.find()?;
-        if write.base.is_some() && ledger::current(&records).any(|(_, record)| record.may_still_land()) {
-            write.fence()?;
+        let running = ledger::current(&records).filter(|(_, record)| record.may_still_land());
+        let running: Vec<&Turn> = running.map(|(turn, _)| turn).collect();
+        if write.base.is_some() && !running.is_empty() {
+            write.fence(&running)?;
             write.find()?;
         }
         for (turn, _) in ledger::current(&records).filter(|(_, record)| !record.has_ended()) {
@@ -100,23 +103,26 @@ impl Write {
     }
 
     /// Commits the table's metadata anew. Delta then fails every write that has begun and not yet committed.
-    fn fence(&self) -> Result<()> {
-        let property = format!("TBLPROPERTIES ('pqfold.fence' = '{}')", self.lock.turn.id);
-        self.alter(&format!("SET {property}"), &format!("SELECT * FROM {} WHERE false", self.table))
+    fn fence(&self, running: &[&Turn]) -> Result<()> {
+        let Some(refusal) = self.alter(&format!("SET TBLPROPERTIES ('pqfold.fence' = '{}')", self.lock.turn.id))?
+        else {
+            return Ok(());
+        };
+        // Sail alters no table that its built-in catalog has placed. All runs that see such a table share a session.
+        let client = &self.ledger.spark.client;
+        client.address.session.as_ref().ok_or(refusal)?;
+        running.iter().try_for_each(|turn| Run::interrupt(client, turn.operation()))
     }
 
-    /// Sail adds no column, and alters no table in its default folder. Its `MERGE` of `no_rows` does both.
-    fn alter(&self, action: &str, no_rows: &str) -> Result<()> {
+    /// Gives the refusal of an engine that has its own Delta, and may have another way.
+    fn alter(&self, action: &str) -> Result<Option<Failure>> {
         let (spark, table) = (&self.ledger.spark, &self.table);
-        let refusal = match spark.execute(&format!("ALTER TABLE {table} {action}")) {
-            Err(failure) if failure.kind == FailureKind::Store && !versions::has_history(spark, table)? => failure,
-            altered => return altered,
-        };
-        let before = versions::latest(spark, table)?;
-        spark.execute(&format!(
-            "MERGE WITH SCHEMA EVOLUTION INTO {table} AS t USING ({no_rows}) AS s ON false WHEN NOT MATCHED THEN INSERT *"
-        ))?;
-        if versions::latest(spark, table)? > before { Ok(()) } else { Err(refusal) }
+        match spark.execute(&format!("ALTER TABLE {table} {action}")) {
+            Err(failure) if failure.kind == FailureKind::Store && !versions::has_history(spark, table)? => {
+                Ok(Some(failure))
+            }
+            altered => altered.map(|()| None),
+        }
     }
 
     fn loading(&mut self) -> Result<&mut Loading> {
@@ -154,7 +160,12 @@ impl Write {
                     spark.execute(&format!("ALTER TABLE {table} SET {MAPPING}"))?;
                 }
                 let declared = list(added.iter().map(|column| format!("{} {}", name(column), sql_type(column))));
-                self.alter(&format!("ADD COLUMNS ({declared})"), &no_rows(added))?;
+                if self.alter(&format!("ADD COLUMNS ({declared})"))?.is_some() {
+                    spark.execute(&format!(
+                        "MERGE WITH SCHEMA EVOLUTION INTO {table} AS t USING ({}) AS s ON false WHEN NOT MATCHED THEN INSERT *",
+                        no_rows(added)
+                    ))?;
+                }
                 // The table counts as touched.
                 self.base.iter_mut().for_each(|base| base.version = None);
             }
@@ -188,7 +199,7 @@ impl Write {
         let statement = change.statement(&checked.spans, checked.has_doubled_keys, &guard)?;
         ledger.add(&turn, Entry { event: INTENT, state: Some(state), rows: expected, ..Entry::default() })?;
         self.ending = Some(LOST);
-        match self.ledger.spark.execute(&statement) {
+        match self.ledger.spark.execute_as(&statement, turn.operation()) {
             Ok(()) => Ok(true),
             Err(failure) if failure.kind == FailureKind::Store => {
                 self.ending = Some(LEFT);
@@ -344,6 +355,7 @@ impl Transaction for Write {
 
     fn commit(mut self: Box<Self>, state: &str) -> Result<()> {
         let has_landed = self.land(state)?;
+        self.lock.renewal = None;
         let (rows, version) = self.untouched(has_landed).ok().flatten().unzip();
         // No later load looks for the stage of one that has ended.
         for statement in self.loading.take().iter().flat_map(|loading| loading.stage.removal(false)) {
