@@ -252,7 +252,7 @@ fn a_statement_that_may_still_run_is_stopped_before_the_table_is_read() {
         assert_eq!(project.target.row(&format!("SELECT COUNT(*) FROM {table}")), "11");
         if table == "loaded" {
             // Delta fails any write that began before a change of the metadata.
-            let details = project.target.cells("DESCRIBE TABLE EXTENDED loaded");
+            let details = project.target.cells("DESCRIBE EXTENDED loaded");
             let location =
                 details.iter().find(|row| row[0].as_deref() == Some("Location")).unwrap()[1].clone().unwrap();
             let commits = DeltaTable(location.trim_start_matches("file://").into()).commits();
