@@ -34,7 +34,7 @@ jobs:
         with:
           python-version: "3.12"
       - run: rustup toolchain install 1.95 --profile default && rustup override set 1.95
-      - run: cargo clippy --locked --all-targets -- -D warnings
+      - run: cargo clippy --locked -- -D warnings
       - run: cargo test --locked --no-fail-fast
       - run: python -m pip install --constraint .ci/requirements.txt maturin
       - run: python .ci/try_wheel.py

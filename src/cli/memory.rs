@@ -48,7 +48,9 @@ fn wait_for_shortage() -> Option<u64> {
         let only_memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, only_memory);
         let process = system.process(pid)?;
-        for (used, limit) in [(process.memory(), MACHINE.physical), (process.virtual_memory(), MACHINE.addressable)] {
+        // Windows pages a growing process out, so its resident size never nears the limit. What it has committed does.
+        let held = if cfg!(windows) { process.virtual_memory() } else { process.memory() };
+        for (used, limit) in [(held, MACHINE.physical), (process.virtual_memory(), MACHINE.addressable)] {
             if limit.is_some_and(|limit| used > limit / 100 * PERCENT_ALLOWED) {
                 return limit;
             }

@@ -29,7 +29,7 @@ pub fn canonical(path: &Path) -> io::Result<PathBuf> {
     })
 }
 
-fn has_drive(path: &str) -> bool {
+pub fn has_drive(path: &str) -> bool {
     matches!(path.as_bytes(), [drive, b':', ..] if drive.is_ascii_alphabetic())
 }
 
@@ -70,7 +70,7 @@ pub fn replace(mut draft: NamedTempFile, target: &Path) -> io::Result<()> {
     const SHARING_VIOLATION: i32 = 32;
     let is_held =
         |error: &io::Error| cfg!(windows) && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION));
-    // Unlike tempfile's `persist`, this replaces a file that pqfold itself is reading on Windows.
+    // Unlike tempfile's `persist`, this takes long paths on Windows, and on NTFS replaces a file that pqfold is reading.
     let mut attempts = 1;
     while let Err(error) = std::fs::rename(draft.path(), target) {
         if !is_held(&error) {

@@ -42,6 +42,9 @@ fn is_misspelt(url: &str) -> bool {
     }
     let (place, options) = rest.split_once('?').unwrap_or((rest, ""));
     let address = place.split_once("//").map_or(place, |(_, rest)| rest).rsplit('@').next().unwrap_or_default();
+    // As in `file:///C:/data`.
+    let is_on_drive = cfg!(windows) && address.strip_prefix('/').is_some_and(super::disk::has_drive);
+    let address = if is_on_drive { &address[3..] } else { address };
     keys(place).any(names_login)
         || keys(address).any(|key| key.contains(['&', ';', '#', ',']))
         || address.split_once('/').is_some_and(|(_, path)| path.contains(':'))

@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 use super::Access;
 use super::graph::{Dependence, Graph, Kind, Part};
 use super::inputs::Role;
+use crate::connect::disk;
 use crate::connect::{Definition, Store};
 use crate::plan::catalog::{Source, SourceName, TableName};
 use crate::plan::{ForeignItem, ForeignSource};
@@ -337,6 +338,6 @@ impl<'a> Stores<'a> {
 /// A path without links or `..`, as far as it exists.
 fn real(path: &Path) -> PathBuf {
     let known =
-        path.ancestors().find_map(|start| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?)));
+        path.ancestors().find_map(|start| Some(disk::canonical(start).ok()?.join(path.strip_prefix(start).ok()?)));
     known.unwrap_or_else(|| path.to_owned())
 }

@@ -105,7 +105,7 @@ impl Client {
         }
         let through = |real: &Path| Some(self.aliases.get(real)?.join(path.strip_prefix(real).ok()?));
         let written = path.ancestors().find_map(through).unwrap_or_else(|| path.to_owned());
-        let url = Url::from_file_path(dunce::simplified(&written)).ok()?;
+        let url = Url::from_file_path(written).ok()?;
         utf8_percent_encode(url.as_str(), NOT_IN_URI).to_string().parse().ok()
     }
 

@@ -46,7 +46,7 @@ pub fn gather(project: &Rc<OpenProject>, options: &CheckOptions, access: Access)
     }
     let damaged = project.damaged().map(|file| gatherer.secrets.scrub(&file.problem.to_string()));
     Ok(json!({
-        "project": project.root.canonicalize().ok().as_deref().and_then(|root| root.file_name()?.to_str()),
+        "project": project.root.file_name().and_then(|name| name.to_str()),
         "time": project.now.local().to_string(),
         "version": env!("CARGO_PKG_VERSION"),
         "nodes": nodes,

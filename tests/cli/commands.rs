@@ -1,8 +1,5 @@
 //! What all commands share, and the smaller ones.
 
-use std::io::Read;
-use std::process::Stdio;
-
 use crate::folder::*;
 use crate::samples::INCREMENTAL;
 
@@ -58,6 +55,9 @@ fn a_timeout_ends_the_run_and_try_cannot_catch_it() {
 #[cfg(unix)]
 #[test]
 fn ctrl_c_ends_the_run() {
+    use std::io::Read;
+    use std::process::Stdio;
+
     let m = format!("Diagnostics.Trace(TraceLevel.Information, \"started\", () => {ENDLESS}, true)");
     let folder = Folder::new();
     let mut child =

@@ -120,6 +120,15 @@ fn nothing_assumes_unix() {
     assert_absent(&layers(), &["os::unix", "\"/tmp", "\"/dev/"]);
 }
 
+/// On Windows they give paths that start with `\\?\`, and cannot replace an open file. `connect::disk` has both.
+#[test]
+fn only_one_file_resolves_and_replaces_paths() {
+    let code = layers().into_iter().flat_map(|module| code_of(&module));
+    let users =
+        code.filter(|(file, code)| !is_test(file) && (code.contains("canonicalize(") || code.contains(".persist(")));
+    assert_eq!(Vec::from_iter(users.map(|(file, _)| file)), [root().join("src/connect/disk.rs")]);
+}
+
 /// Other words for the engines than the names of their folders.
 const ENGINE_WORDS: [&str; 12] = [
     "kusto",

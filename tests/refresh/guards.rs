@@ -1,7 +1,7 @@
 //! A refresh harms nothing that is not its own, and its report is true.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
@@ -203,6 +203,7 @@ fn a_trigger_that_drops_rows_fails_the_load(project: &Project) {
     }
 }
 
+#[cfg(unix)]
 fn slow_commits(project: &Project) {
     project.orders();
     project.settings(&destination("Loaded", "method = 'append'"));
@@ -225,7 +226,11 @@ fn a_signal_during_a_commit_waits_for_its_outcome_and_a_second_says_that_it_is_i
         for signal in signals {
             std::thread::sleep(std::time::Duration::from_millis(300));
             assert!(
-                Command::new("sh").args(["-c", &format!("kill {signal} {}", child.id())]).status().unwrap().success()
+                std::process::Command::new("sh")
+                    .args(["-c", &format!("kill {signal} {}", child.id())])
+                    .status()
+                    .unwrap()
+                    .success()
             );
         }
         let stderr = log.collect();

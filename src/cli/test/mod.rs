@@ -8,6 +8,7 @@ use super::check::{Repository, github};
 use super::output::{self, counted, one_line};
 use super::{Flags, Outcome, render};
 use crate::api::Session;
+use crate::connect::disk;
 use crate::diagnostic::{Diagnostic, Problem};
 use crate::testing::{self, CaseReport};
 use crate::workspace::Options;
@@ -42,9 +43,9 @@ enum Format {
 
 /// Without settings, the queries are those under the current folder or, for a test elsewhere, those beside it.
 fn folder_of_queries(first: Option<&PathBuf>) -> PathBuf {
-    let Some(path) = first.and_then(|path| path.canonicalize().ok()) else { return ".".into() };
+    let Some(path) = first.and_then(|path| disk::canonical(path).ok()) else { return ".".into() };
     let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
-    let is_here = Path::new(".").canonicalize().is_ok_and(|here| folder.starts_with(here));
+    let is_here = disk::canonical(Path::new(".")).is_ok_and(|here| folder.starts_with(here));
     Options::find_project(folder).unwrap_or_else(|| if is_here { ".".into() } else { folder.into() })
 }
 

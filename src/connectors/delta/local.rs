@@ -85,7 +85,7 @@ impl Storage for LocalFolder {
             match lock(&folder.join(state::FOLDER)) {
                 Ok(Some(file)) => {
                     sweep(&folder);
-                    return Ok(Box::new(Turn { folder, _lock: file }));
+                    return Ok(Box::new(Turn { folder, lock: Some(file) }));
                 }
                 Ok(None) if started.elapsed() >= options.lock_wait => return Err(options.locked(name)),
                 Ok(None) => options.check_interrupt().map(|()| std::thread::sleep(LOCK_POLL))?,
@@ -119,7 +119,7 @@ fn sweep(folder: &Path) {
 
 struct Turn {
     folder: PathBuf,
-    _lock: File,
+    lock: Option<File>,
 }
 
 /// A first load that failed leaves no folder.
@@ -127,7 +127,10 @@ impl Drop for Turn {
     fn drop(&mut self) {
         if !self.folder.join(table::LOG).exists() {
             let ours = self.folder.join(state::FOLDER);
-            let _ = fs::remove_file(ours.join(LOCK)).and(fs::remove_dir(ours)).and(fs::remove_dir(&self.folder));
+            let _ = fs::remove_file(ours.join(LOCK));
+            // Windows may keep the file until it is closed.
+            drop(self.lock.take());
+            let _ = fs::remove_dir(ours).and(fs::remove_dir(&self.folder));
         }
     }
 }
