@@ -120,6 +120,16 @@ fn a_dynamic_schema_is_refused_and_a_changed_query_is_told_what_to_do(project: &
 }
 
 #[test_on::only(Spark)]
+fn a_table_that_has_gained_many_columns_is_still_known_as_delta(project: &Project) {
+    project.settings(&destination("Loaded", "schema = 'evolve'"));
+    for width in [1, 12, 12] {
+        project.query("Loaded", &format!("#table({width}, {{{{1..{width}}}}})"));
+        project.refresh().ok();
+    }
+    assert_eq!(project.loaded("loaded", "Column1, Column12"), ["1|12"]);
+}
+
+#[test_on::only(Spark)]
 fn the_ledger_stays_small(project: &Project) {
     project.daily_orders("", "");
     for _ in 0..12 {

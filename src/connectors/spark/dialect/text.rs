@@ -82,7 +82,9 @@ pub fn change_case(text: &Sql, to_upper: bool) -> Sql {
     let expanding =
         r"[\x{149}\x{1F0}\x{390}\x{3B0}\x{587}\x{1E96}-\x{1E9A}\x{1F50}\x{1F52}\x{1F54}\x{1F56}\x{1F80}-\x{1FAF}";
     let expanding = format!(r"{expanding}\x{{1FB2}}-\x{{1FFC}}\x{{FB00}}-\x{{FB17}}\x{{FDD0}}-\x{{FDD2}}]");
-    Sql::case(&[(matches(text, &expanding), raise("cannot capitalize a ligature", "STRING"))], Some(&upper))
+    // Most texts are ASCII, for which all this would double the cost.
+    let ascii = (sql!("octet_length(#0) = length(#0)", text), sql!("upper(#0)", text));
+    Sql::case(&[ascii, (matches(text, &expanding), raise("cannot capitalize a ligature", "STRING"))], Some(&upper))
 }
 
 pub fn trim(text: &Sql, characters: Option<&str>, place: Place) -> Sql {

@@ -20,6 +20,9 @@ use crate::sql::quote;
 use crate::value::DataType;
 use crate::value::interchange::arrow_type;
 
+/// The heading under which `DESCRIBE` gives a table's format.
+const DETAILS: &str = "# Detailed Table Information";
+
 pub struct Table {
     pub spark: Spark,
     pub name: TableName,
@@ -42,7 +45,7 @@ impl Base {
         let quoted = quote::table(SPARK, &table.name);
         let details = spark.texts(&format!("DESCRIBE TABLE EXTENDED {quoted}"))?;
         // The columns come first, and one may have this name.
-        let mut details = details.iter().skip(table.columns.len());
+        let mut details = details.iter().skip_while(|row| row.first().is_none_or(|name| name != DETAILS));
         let format = details.find(|row| row.first().is_some_and(|name| name == "Provider")).and_then(|row| row.get(1));
         if !format.is_some_and(|format| format.eq_ignore_ascii_case("delta")) {
             let kind = format.map_or("no Delta table".to_owned(), |format| format!("a {format} table"));
