@@ -29,7 +29,8 @@ pub struct Clauses {
     pub any_order: &'static str,
     /// What follows the order in the window of `ROW_NUMBER`.
     pub numbering_frame: &'static str,
-    /// Whether `ORDER BY` takes an aggregate or a window that is not one of the columns.
+    /// Whether `ORDER BY` takes an aggregate or a window that is not one of the columns, and after `DISTINCT` a
+    /// column by the name that it had.
     pub sorts_by_unselected_totals: bool,
     pub rows: Rows,
     pub full_join: FullJoin,

@@ -95,9 +95,10 @@ impl Select {
 
     /// The keys of `ORDER BY`. A computed one that is among `items` goes by its alias.
     fn order_keys(&self, target: &Target, items: &[Item]) -> Vec<Sql> {
+        let sees_only_items = !target.dialect.clauses().sorts_by_unselected_totals && self.is_distinct(target, items);
         let written = |key: &OrderKey| {
             let (value, direction) = (key.value(target)?, key.direction(target.dialect));
-            let is_plain = key.term.is_column() && value == key.term.sql;
+            let is_plain = key.term.is_column() && value == key.term.sql && !sees_only_items;
             let alias = items.iter().find(|item| item.sql == value && !is_plain).and_then(|item| item.alias.as_deref());
             let value = alias.map_or(value, |alias| Sql::varying(&quote::identifier(target.dialect, alias)));
             Some(key.nan_first(target).into_iter().chain([value]).map(move |value| sql!("#0{direction}", value)))

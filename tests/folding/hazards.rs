@@ -437,6 +437,12 @@ fn groups_keep_the_order_of_their_keys(shop: Shop) {
 }
 
 #[test_on::each_source]
+fn distinct_rows_keep_their_order_under_another_name(shop: Shop) {
+    let renamed = r#"Table.RenameColumns(Table.SelectColumns(archive, "quantity"), {"quantity", "x"})"#;
+    folds(&shop, &[(format!(r#"Table.Distinct(Table.Sort({renamed}, {{"x", Order.Descending}}))"#), "2 1 null")]);
+}
+
+#[test_on::each_source]
 fn names_may_be_anything(shop: Shop) {
     let long = "é".repeat(70);
     let names = format!(

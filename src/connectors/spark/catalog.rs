@@ -114,7 +114,12 @@ impl Home {
         for schema in schemas.into_iter().filter(|schema| schema != "information_schema") {
             let place = format!("{}.{schema}", self.catalog);
             let views = views(client, &place)?;
-            let mut names = texts(client, &format!("SHOW TABLES IN {}", quote::schema(SPARK, &place)), &["tableName"])?;
+            let mut names =
+                match texts(client, &format!("SHOW TABLES IN {}", quote::schema(SPARK, &place)), &["tableName"]) {
+                    // It was dropped after it was listed.
+                    Err(failure) if !self.is_chosen && has_class(&failure.message, "SCHEMA_NOT_FOUND") => continue,
+                    names => names?,
+                };
             names.extend(views.iter().cloned());
             tables.extend(names.into_iter().filter(|name| !name.starts_with(OWN_TABLES)).map(|name| TableEntry {
                 is_view: views.contains(&name),

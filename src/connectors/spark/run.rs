@@ -151,7 +151,8 @@ impl Run {
         response.arrow_batch.map_or(Ok(()), |batch| self.decode(batch))?;
         if response.result_complete.is_some() {
             (self.is_over, self.stream) = (true, None);
-            runtime()?.spawn(self.release(true));
+            // It must arrive before the session is released, or the driver logs an error.
+            tidy(self.release(true));
         }
         Ok(())
     }
