@@ -13,9 +13,6 @@ use crate::plan::Relation;
 use crate::runtime::Evaluation;
 use crate::value::{self, Batches, DataType, Error, Names, VectorBatch, interchange, print};
 
-/// How many rows are read ahead to settle the type of a column that has none.
-const SAMPLE_ROWS: usize = 65_536;
-
 /// The result of an evaluation. M is lazy, so whatever looks inside one can still fail.
 #[derive(Clone)]
 pub struct Value {
@@ -103,9 +100,10 @@ impl Value {
         let start = || {
             let table = Relation::from_value(&self.inner)?;
             let (mut vectors, mut sample, mut is_whole) = (Vectors::of(&table)?, Vec::new(), false);
-            while vectors.rows_read < SAMPLE_ROWS && !is_whole {
+            let mut size = interchange::SampleSize::default();
+            while !size.is_full() && !is_whole {
                 match vectors.next() {
-                    Some(batch) => sample.push(batch?),
+                    Some(batch) => sample.push(batch.inspect(|batch| size.add(batch))?),
                     None => is_whole = true,
                 }
             }

@@ -10,13 +10,16 @@ use std::sync::mpsc::{Receiver, sync_channel};
 use super::buffer::Stored;
 use super::computed::Computed;
 use super::kernels::{self, Kernel};
-use super::{Executor, Stream, positions, worker_stopped};
+use super::{Executor, Stream, positions, size, worker_stopped};
 use crate::plan::{ColumnId, ColumnSet, Expr, ExprKind, Operator, Plan};
 use crate::syntax::ast::BinaryOp;
-use crate::value::{Batch, Batches, Column, Key, Result, Vector, VectorBatch};
+use crate::value::{BATCH_BYTES, Batch, Batches, Column, DataType, Key, Result, Vector, VectorBatch};
 
 /// A smaller batch is not worth a trip to another thread.
 const FEWEST_ROWS_SENT: usize = 2048;
+/// A function may make a long text of a short row, so its first batch is small, and the later ones are as large as fits.
+const FIRST_ROWS: usize = 32;
+const MOST_GROWTH: usize = 16;
 /// A table in memory gets an index when it is filtered by a key this often.
 const LOOKUPS_BEFORE_INDEX: usize = 3;
 
@@ -38,6 +41,10 @@ struct Pipeline {
     outputs: Vec<usize>,
     running: VecDeque<Job>,
     batches_given: usize,
+    /// Set if a step may widen rows: how many to take at once.
+    most_rows: Option<usize>,
+    /// What is left of a batch that had more.
+    rest: Option<Batch>,
 }
 
 enum Job {
@@ -74,11 +81,16 @@ pub(super) fn open(executor: &Executor, top: &Plan, wanted: &ColumnSet) -> Resul
             Effect { slot: column.and_then(|id| layout.get_index_of(&id)), released: positions(&layout, last_used)? };
         Ok((Computed::new(expr, &layout), effect))
     };
+    let is_of_any_size = |expr: &Expr| matches!(expr.facts.ty, DataType::Text | DataType::Binary | DataType::Unknown);
+    let any_size: Vec<bool> = steps.iter().map(|(expr, column, _)| column.is_some() && is_of_any_size(expr)).collect();
     let steps = steps.iter().map(step).collect::<Result<Vec<_>>>()?;
+    let may_widen = steps.iter().zip(any_size).any(|((computed, _), is_any)| is_any && computed.kernel.is_none());
     let parallel =
         steps.iter().map_while(|(computed, effect)| Some((computed.kernel.clone()?, effect.clone()))).collect();
     let outputs = positions(&layout, wanted)?;
-    let pipeline = Pipeline { input, layout, steps, parallel, outputs, running: VecDeque::new(), batches_given: 0 };
+    let (running, most_rows) = (VecDeque::new(), may_widen.then_some(FIRST_ROWS));
+    let pipeline =
+        Pipeline { input, layout, steps, parallel, outputs, running, batches_given: 0, most_rows, rest: None };
     Ok(Stream { layout: wanted.clone(), batches: Box::new(pipeline) })
 }
 
@@ -109,6 +121,24 @@ fn looked_up(executor: &Executor, table: &Plan, predicate: &Expr, needed: &Colum
 }
 
 impl Pipeline {
+    fn next_input(&mut self) -> Option<Result<Batch>> {
+        let batch = self.rest.take().map(Ok).or_else(|| self.input.next())?;
+        Some(batch.map(|batch| match self.most_rows.filter(|most| batch.rows > *most) {
+            Some(most) => {
+                self.rest = Some(batch.slice(most, usize::MAX));
+                batch.slice(0, most)
+            }
+            None => batch,
+        }))
+    }
+
+    fn note_width(&mut self, output: &Batch) {
+        if let Some(most) = &mut self.most_rows {
+            let row_bytes = output.columns.iter().map(size::of_scalars).sum::<usize>() / output.rows.max(1);
+            *most = (BATCH_BYTES / row_bytes.max(1)).clamp(1, most.saturating_mul(MOST_GROWTH));
+        }
+    }
+
     fn start(&self, batch: Batch) -> Job {
         let is_worthwhile = batch.rows >= FEWEST_ROWS_SENT && !self.parallel.is_empty() && self.batches_given > 0;
         let vectors = is_worthwhile
@@ -178,17 +208,18 @@ impl Iterator for Pipeline {
             || (matches!(self.running.back(), Some(Job::Away(_)))
                 && self.running.len() <= 2 * rayon::current_num_threads())
         {
-            let Some(batch) = self.input.next() else { break };
+            let Some(batch) = self.next_input() else { break };
             let job = batch.map_or_else(|error| Job::Here(Err(error)), |batch| self.start(batch));
             self.running.push_back(job);
         }
         self.batches_given += 1;
-        Some(match self.running.pop_front()? {
+        let output = match self.running.pop_front()? {
             Job::Here(batch) => batch.and_then(|batch| self.finish(batch, 0)),
             Job::Away(receiver) => match receiver.recv() {
                 Ok((slots, done)) => self.finish(slots.into(), done),
                 Err(_) => Err(worker_stopped()),
             },
-        })
+        };
+        Some(output.inspect(|output| self.note_width(output)))
     }
 }

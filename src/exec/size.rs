@@ -1,14 +1,12 @@
 //! Estimates the memory that rows take.
 
-use crate::value::{Batch, Column, Data, Key, Lazy, Record, Scalar, Vector};
+use crate::value::{ALLOCATION, Batch, Column, Data, Key, Lazy, Record, Scalar, Vector};
 
 /// A value of more parts is probably one that many rows share, or one that contains itself.
 pub(super) const MOST_PARTS: usize = 4096;
 /// Nested values are weighed and written by plain recursion.
 pub(super) const MOST_NESTING: usize = 32;
 
-/// What an allocation takes beside its content.
-const ALLOCATION: usize = 32;
 /// An error, or a value that cannot be looked into.
 const UNKNOWN: usize = 256;
 
@@ -17,27 +15,14 @@ pub(super) fn of_batch(batch: &Batch) -> usize {
 }
 
 pub(super) fn of_column(column: &Column) -> usize {
-    let variable = |offsets: &[i32]| (offsets[offsets.len() - 1] - offsets[0]) as usize + size_of_val(offsets);
-    match column.as_vector() {
-        // It takes the width of its neighbors when batches are joined.
-        Some(Vector::Null(rows)) => rows * size_of::<i64>(),
-        Some(Vector::Text(array)) => variable(array.value_offsets()),
-        Some(Vector::Binary(array)) => variable(array.value_offsets()),
-        Some(Vector::Mixed(scalars)) => scalars.iter().map(of_scalar).sum(),
-        Some(vector) => {
-            vector.len() * vector.array().and_then(|array| array.data_type().primitive_width()).unwrap_or(1)
-        }
-        None => column.cells().map(|cell| of_cell(&cell, 0, &mut { MOST_PARTS })).sum(),
-    }
+    let of_cells = || column.cells().map(|cell| of_cell(&cell, 0, &mut { MOST_PARTS })).sum();
+    column.as_vector().map_or_else(of_cells, Vector::bytes)
 }
 
-fn of_scalar(scalar: &Scalar) -> usize {
-    size_of::<Scalar>()
-        + match scalar {
-            Scalar::Text(text) => ALLOCATION + text.size(),
-            Scalar::Binary(bytes) => ALLOCATION + bytes.len(),
-            _ => 0,
-        }
+/// Without what lies inside nested values, which rows often share.
+pub(super) fn of_scalars(column: &Column) -> usize {
+    let of_cells = || column.cells().filter_map(|cell| Some(cell.peek()?.to_scalar()?.bytes())).sum();
+    column.as_vector().map_or_else(of_cells, Vector::bytes)
 }
 
 fn of_cell(cell: &Lazy, depth: usize, parts: &mut usize) -> usize {
@@ -54,7 +39,7 @@ fn of_cell(cell: &Lazy, depth: usize, parts: &mut usize) -> usize {
             Data::List(list) if list.known_count().is_some_and(|count| count <= *parts) => {
                 UNKNOWN + list.iter().flatten().map(|item| of_cell(&item, depth + 1, parts)).sum::<usize>()
             }
-            _ => value.to_scalar().as_ref().map_or(UNKNOWN, of_scalar),
+            _ => value.to_scalar().as_ref().map_or(UNKNOWN, Scalar::bytes),
         }
 }
 

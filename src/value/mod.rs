@@ -49,7 +49,7 @@ pub use period::{DatePart, Period};
 pub use record::{Names, Record};
 pub use rope::Rope;
 pub use rounding::{Direction, Rounding};
-pub use scalar::Scalar;
+pub use scalar::{ALLOCATION, Scalar};
 pub use survey::Survey;
 pub use table::{Table, TableSource};
 pub use temporal::{Date, DateTime, DateTimeZone, Duration, Time};

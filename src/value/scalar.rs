@@ -18,7 +18,20 @@ pub enum Scalar {
     Binary(Bytes),
 }
 
+/// What an allocation takes beside its content.
+pub const ALLOCATION: usize = 32;
+
 impl Scalar {
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        size_of::<Scalar>()
+            + match self {
+                Scalar::Text(text) => ALLOCATION + text.size(),
+                Scalar::Binary(bytes) => ALLOCATION + bytes.len(),
+                _ => 0,
+            }
+    }
+
     pub fn data_type(&self) -> DataType {
         match self {
             Scalar::Null => DataType::Null,

@@ -100,9 +100,14 @@ impl Vector {
 
     /// About how much memory its rows take. Of a slice, only its own count.
     pub fn bytes(&self) -> usize {
+        let variable = |offsets: &[i32]| (offsets[offsets.len() - 1] - offsets[0]) as usize + size_of_val(offsets);
         match self {
-            Vector::Mixed(scalars) => scalars.iter().map(|scalar| size_of::<Scalar>() + bytes_behind(scalar)).sum(),
-            _ => self.array().and_then(|array| array.to_data().get_slice_memory_size().ok()).unwrap_or(0),
+            // It takes the width of its neighbors when batches are joined.
+            Vector::Null(rows) => rows * size_of::<i64>(),
+            Vector::Text(array) => variable(array.value_offsets()),
+            Vector::Binary(array) => variable(array.value_offsets()),
+            Vector::Mixed(scalars) => scalars.iter().map(Scalar::bytes).sum(),
+            _ => self.len() * self.array().and_then(|array| array.data_type().primitive_width()).unwrap_or(1),
         }
     }
 
@@ -213,16 +218,7 @@ pub fn scaled_number(mantissa: i128, scale: u32) -> Number {
     Decimal::new(mantissa, scale).map_or_else(|| Number::Double(scaled_to_f64(mantissa, scale)), Number::Decimal)
 }
 
-/// The size of a text or a binary.
-pub fn bytes_behind(scalar: &Scalar) -> usize {
-    match scalar {
-        Scalar::Text(text) => text.size(),
-        Scalar::Binary(bytes) => bytes.len(),
-        _ => 0,
-    }
-}
-
 /// Arrow counts the bytes of an array in 31 bits.
 fn fits_offsets(scalars: &[Scalar]) -> bool {
-    i32::try_from(scalars.iter().map(bytes_behind).sum::<usize>()).is_ok()
+    i32::try_from(scalars.iter().map(Scalar::bytes).sum::<usize>()).is_ok()
 }

@@ -199,3 +199,22 @@ fn buckets_of_a_query() {
         assert!(code != 0 && said.contains("more than 100000 buckets"), "{code}: {said}");
     }
 }
+
+#[test]
+fn wide_rows_come_in_small_batches() {
+    let folder = tempfile::tempdir().unwrap();
+    let computed =
+        r#"Table.AddColumn(Table.FromColumns({{1..200}}), "x", each Text.Repeat("x", 200000 + 0 * [Column1]))"#;
+    let mut command = Command::new(env!("CARGO_BIN_EXE_pqfold"));
+    command.current_dir(folder.path()).args(["eval", "-e", computed, "--output", "wide.parquet"]);
+    assert_eq!(run(command).0, 0);
+    let mut options = pqfold::Options::default();
+    std::fs::write(folder.path().join("pqfold.toml"), "").unwrap();
+    options.project = Some(folder.path().into());
+    let session = pqfold::Session::open(&options).unwrap();
+    for table in [computed, r#"Parquet.Document(File.Contents("wide.parquet"))"#] {
+        let batches = session.evaluate(table).unwrap().record_batches().unwrap();
+        let rows: Vec<usize> = batches.map(|batch| batch.unwrap().num_rows()).collect();
+        assert!(rows.iter().sum::<usize>() == 200 && rows.iter().all(|rows| *rows <= 32), "{rows:?}");
+    }
+}

@@ -11,13 +11,9 @@ use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
 
 use crate::connect::{Field, Result, refused};
-use crate::value::interchange::{arrow_schema, export_batch};
-use crate::value::{Failure, Vector, VectorBatch};
+use crate::value::interchange::{SampleSize, arrow_schema, export_batch};
+use crate::value::{Failure, VectorBatch};
 
-/// The rows that are held back, to settle what the fields' types leave open.
-const SAMPLE_ROWS: usize = 65_536;
-/// Wide rows make short batches, and fewer of them are held.
-const SAMPLE_BYTES: usize = 32 << 20;
 /// A row group is built in memory.
 const ROW_GROUP_BYTES: usize = 32 << 20;
 
@@ -36,23 +32,30 @@ enum Writer {
 pub struct ColumnarEncoder {
     layout: Layout,
     fields: Vec<Field>,
+    /// The first rows are held back, to settle what the fields' types leave open.
     held: Vec<VectorBatch>,
+    size: SampleSize,
     started: Option<(SchemaRef, Writer)>,
     rows: u64,
-    bytes: usize,
 }
 
 impl ColumnarEncoder {
     pub fn new(layout: Layout, fields: &[Field]) -> ColumnarEncoder {
-        ColumnarEncoder { layout, fields: fields.to_vec(), held: Vec::new(), started: None, rows: 0, bytes: 0 }
+        ColumnarEncoder {
+            layout,
+            fields: fields.to_vec(),
+            held: Vec::new(),
+            size: SampleSize::default(),
+            started: None,
+            rows: 0,
+        }
     }
 
     /// The next bytes of the file.
     pub fn encode(&mut self, batch: &VectorBatch) -> Result<Vec<u8>> {
         self.held.push(batch.clone());
-        let rows: usize = self.held.iter().map(|batch| batch.rows).sum();
-        self.bytes += batch.columns.iter().map(Vector::bytes).sum::<usize>();
-        if self.started.is_none() && rows < SAMPLE_ROWS && self.bytes < SAMPLE_BYTES {
+        self.size.add(batch);
+        if !self.size.is_full() {
             return Ok(Vec::new());
         }
         Ok(take(match self.write_held(false)? {

@@ -11,7 +11,7 @@ use arrow::datatypes::TimeUnit;
 pub use export::export_batch;
 pub use footer::{corrected_footer, rows_in_a_batch};
 pub use import::{import_leniently, in_zone};
-pub use schema::{arrow_schema, arrow_type, data_type};
+pub use schema::{SampleSize, arrow_schema, arrow_type, data_type};
 #[cfg(feature = "delta")]
 pub use {export::export, import::import};
 

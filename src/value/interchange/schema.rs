@@ -117,3 +117,21 @@ fn detect(sample: &[&Vector], is_whole: bool) -> DataType {
 fn is_finer(value: Scalar) -> bool {
     super::export::ticks(&value).is_some_and(|ticks| ticks % TICKS_PER_MICROSECOND != 0)
 }
+
+/// The size of the first batches, which wait in memory until [`arrow_schema`] has seen them.
+#[derive(Default)]
+pub struct SampleSize {
+    rows: usize,
+    bytes: usize,
+}
+
+impl SampleSize {
+    pub fn add(&mut self, batch: &VectorBatch) {
+        self.rows += batch.rows;
+        self.bytes += batch.columns.iter().map(Vector::bytes).sum::<usize>();
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.rows >= 65_536 || self.bytes >= 32 << 20
+    }
+}

@@ -48,10 +48,10 @@ fn items<'a>(file: File<'a>, table: &'a DeTable<'a>) -> Vec<Item<'a>> {
 impl<'a> Keys<'a> {
     pub fn of(file: File<'a>, table: &'a DeTable<'a>, known: &Table) -> Result<Keys<'a>> {
         let items = items(file, table);
-        let Some(item) = items.iter().find(|item| !known.keys.contains(&item.key)) else { return Ok(Keys(items)) };
+        let Some(item) = items.iter().find(|item| !known.has(item.key)) else { return Ok(Keys(items)) };
         let unknown = Diagnostic::error(Code::UnknownKey, format!("unknown key `{}`", item.key));
         let misplaced = home_of(item.key).map(|home| format!("`{}` belongs {home}.", item.key));
-        Err(unknown.at(item.key_place()).suggest(item.key, known.keys.iter().copied()).more_help(misplaced).into())
+        Err(unknown.at(item.key_place()).suggest(item.key, known.keys()).more_help(misplaced).into())
     }
 
     pub fn get<T>(&self, key: &str, read: impl FnOnce(Item<'a>) -> Result<T>) -> Result<Option<T>> {
@@ -88,7 +88,7 @@ impl<'a> Item<'a> {
     }
 
     pub fn keys(self, known: &Table) -> Result<Keys<'a>> {
-        let help = || format!("Keys such as `{}` go {}.", known.keys[0], known.home);
+        let help = || format!("Keys such as `{}` go {}.", known.keys().next().unwrap_or_default(), known.home);
         Keys::of(self.file, self.table().map_err(|problem| problem.into_diagnostic().help(help()))?, known)
     }
 

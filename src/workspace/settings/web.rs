@@ -5,7 +5,7 @@ use crate::connectors::{WEB_KEYS, WebSettings};
 use crate::diagnostic::Problem;
 
 const OF_ANY: [&str; 2] = ["url", "text"];
-const NOT_TEXTS: [&str; 3] = ["web", "headers", "max_reply_mb"];
+pub const NOT_TEXTS: &[&str] = &["web", "headers", "max_reply_mb"];
 
 /// `None` for a connection of another kind.
 pub fn read(connection: Item, keys: &Keys) -> Result<Option<WebSettings>, Problem> {
