@@ -63,7 +63,7 @@ impl Evaluation {
         let is_concerned = |target: &Bindable| {
             target.function() == Some(&name.text) || (may_lead_on && matches!(target, Bindable::Name(_)))
         };
-        if !is_closed && !(is_replaceable && self.replaces(is_concerned)) {
+        if !(is_closed || is_replaceable && self.replaces(is_concerned)) {
             return None;
         }
         let real = self.stand_in(scope, name).or_else(|| library::lookup(&name.text, name.span, self.context(scope)));
