@@ -47,7 +47,7 @@ pub fn build(project: &Rc<OpenProject>, access: Access) -> Result<Graph, Problem
     let offline = |lookup| Purpose::Offline { lookup, dialect: None };
     let lock = project.read_lock()?.or_else(|| (access == Access::Offline).then(Default::default));
     let asks_views = lock.is_none() || access == Access::Connect;
-    let catalogs = asks_views.then(|| Evaluation::new(project, offline(Lookup::Catalogs)));
+    let catalogs = asks_views.then(|| Evaluation::as_written(project, offline(Lookup::Catalogs)));
     let evaluations =
         Evaluations::new(project, &offline(lock.map_or(Lookup::Catalogs, |it| Lookup::Locked(it.into()))));
     let stop_if_interrupted = || guard::poll().map_err(|error| evaluations.plain.problem(&error));

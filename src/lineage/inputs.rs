@@ -50,7 +50,7 @@ fn has_gap(plan: &Plan) -> bool {
 
 impl Evaluations {
     pub fn new(project: &Rc<OpenProject>, purpose: &Purpose) -> Evaluations {
-        let [plain, sealed] = [(); 2].map(|()| Evaluation::new(project, purpose.clone()));
+        let [plain, sealed] = [(); 2].map(|()| Evaluation::as_written(project, purpose.clone()));
         for (evaluation, is_sealed) in [(&plain, false), (&sealed, true)] {
             for query in &project.queries {
                 let (plain, own, named) = (Rc::downgrade(&plain), Rc::downgrade(evaluation), query.clone());

@@ -1,7 +1,7 @@
 //! The [`Engine`] of one evaluation: it describes the project's sources, and runs plans on them.
 
 use std::any::Any;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -41,6 +41,7 @@ pub struct ProjectEngine {
     named_sources: RefCell<IndexSet<SourceName>>,
     native_queries: RefCell<IndexSet<(SourceName, String)>>,
     read_tables: RefCell<IndexSet<(SourceName, TableName)>>,
+    pub(super) ignores_bindings: Cell<bool>,
     refused: RefCell<Option<(Plan, Vec<ColumnId>)>>,
 }
 
@@ -69,6 +70,7 @@ impl ProjectEngine {
             named_sources: RefCell::default(),
             native_queries: RefCell::default(),
             read_tables: RefCell::default(),
+            ignores_bindings: Cell::new(false),
             refused: RefCell::default(),
         }
     }
@@ -109,7 +111,10 @@ impl ProjectEngine {
             }
             _ => false,
         };
-        let Some(binding) = self.project.bindings.iter().find(is_bypassed) else { return Ok(()) };
+        let Some(binding) = self.project.bindings.iter().find(is_bypassed).filter(|_| !self.ignores_bindings.get())
+        else {
+            return Ok(());
+        };
         let message = format!("{} is bound, but this step reaches it without naming it so in a key.", binding.name);
         Err(Error::failure(FailureKind::Settings, message).with_help("Bind this step too, as in Orders/Source."))
     }

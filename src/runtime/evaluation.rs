@@ -77,6 +77,14 @@ impl Evaluation {
         })
     }
 
+    /// One in which steps, tables and calls are not replaced by their bindings.
+    pub fn as_written(project: &Rc<OpenProject>, purpose: Purpose) -> Rc<Evaluation> {
+        let evaluation = Evaluation::new(project, purpose);
+        evaluation.replacements.take();
+        evaluation.engine.ignores_bindings.set(true);
+        evaluation
+    }
+
     pub fn context(&self, scope: usize) -> &Context {
         &self.contexts[scope]
     }

@@ -209,3 +209,14 @@ fn a_workspace_is_followed_through_its_lakehouse_and_into_its_models() {
     assert_eq!(affected(&folder, "dbo.Orders.OrderDate", &[])["model Sales.Sold"], "values");
     assert!(!amount.contains_key("Sales.SemanticModel/Countries"));
 }
+
+#[test]
+fn a_binding_does_not_hide_the_source_behind_it() {
+    let folder = Folder::new();
+    let table = r#"Sql.Database("erp", "shop"){[Schema = "dbo", Item = "Sales"]}[Data]"#;
+    folder.write("Net.pq", format!(r#"let Rows = {table} in Table.AddColumn(Rows, "net", each [price] * 2)"#));
+    folder.write("sample.csv", "price\n1\n");
+    for bound in ["dbo.Sales=sample.csv", "Net/Rows=sample.csv"] {
+        assert_eq!(affected(&folder, "dbo.Sales.price", &["--bind", bound])["Net.net"], "values", "{bound}");
+    }
+}
