@@ -124,7 +124,7 @@ impl Gatherer<'_> {
                 "isCut": check.is_cut(found),
             })
         };
-        let statement = |(source, sql)| json!({ "source": scrub(source), "text": scrub(sql) });
+        let statement = |(source, sql): (_, &String)| json!({ "source": scrub(source), "text": self.secrets.statement(query, sql) });
         json!({
             "id": scrub(&query.id),
             "file": query.file,

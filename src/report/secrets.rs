@@ -30,6 +30,8 @@ pub struct Secrets {
     /// The longest first.
     texts: Vec<String>,
     followed: HashSet<Span>,
+    /// The queries that hold one, or name a query that does.
+    users: HashSet<usize>,
     /// A variable called `key` often holds one of these.
     columns: HashSet<String>,
 }
@@ -67,7 +69,11 @@ fn masked(text: &str) -> String {
     while let Some(next) = text[at..].chars().next() {
         let (before, rest) = (&text[text.ceil_char_boundary(at.saturating_sub(LONGEST_LEAD))..at], &text[at..]);
         let length = if before.ends_with("://") {
-            rest.split(['/', '?', ' ', '"', '\n']).next().and_then(|host| host.rfind('@'))
+            let url = rest.split([' ', '"', '\n']).next().unwrap_or_default();
+            let host = url.split(['/', '?']).next().unwrap_or_default();
+            // What is no port is a password, which may hold a slash.
+            let has_password = host.split_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_err());
+            if has_password { url } else { host }.rfind('@')
         } else if before.ends_with(['=', ':', ' ', '"', '\'']) && !" \"'".contains(next) && leads_to_secret(before) {
             let ends: &[char] = match before.chars().next_back() {
                 _ if next == '{' => &['}', '"', '\n'],
@@ -97,6 +103,14 @@ impl Secrets {
             literal::walk(whole, &mut |expr| found.extend(secret_parts(project, query, expr)));
             found.into_iter().for_each(|expr| secrets.hide(project, query, expr));
         }
+        let mut readers: HashMap<usize, Vec<usize>> = HashMap::default();
+        for query in &project.queries {
+            project.named_by(query).iter().for_each(|named| readers.entry(named.index).or_default().push(query.index));
+        }
+        let mut pending = Vec::from_iter(secrets.users.iter().copied());
+        while let Some(user) = pending.pop() {
+            pending.extend(readers.remove(&user).into_iter().flatten().filter(|reader| secrets.users.insert(*reader)));
+        }
         secrets.texts.retain(|text| text.len() >= SHORTEST_SOUGHT && !leads_to_secret(text));
         secrets.texts.sort_by(|left, right| right.len().cmp(&left.len()).then_with(|| left.cmp(right)));
         secrets.texts.dedup();
@@ -110,12 +124,14 @@ impl Secrets {
         }
         if let Body::Parameter(Scalar::Text(value), _) = &query.body {
             self.texts.push(value.to_string());
+            self.users.insert(query.index);
         }
         let mut parts = Vec::new();
         match &expr.kind {
             ExprKind::Text(_) if literal::text(expr).is_some_and(|text| self.columns.contains(&text)) => {}
             ExprKind::Text(_) => {
                 self.literals.insert(expr.span);
+                self.users.insert(query.index);
                 self.texts.extend(literal::text(expr));
             }
             ExprKind::Identifier { name, .. } => {
@@ -146,7 +162,13 @@ impl Secrets {
         parts.into_iter().for_each(|(query, part)| guard::grow(|| self.hide(project, query, part)));
     }
 
-    /// A message, a name or some SQL.
+    /// SQL holds what M has computed, in which a secret may be escaped, encoded or cut, and so cannot be found.
+    pub fn statement(&self, query: &Query, sql: &str) -> String {
+        const LEFT_OUT: &str = "-- Left out, because this query uses a secret. `pqfold sql` prints it.";
+        if self.users.contains(&query.index) { LEFT_OUT.to_owned() } else { self.scrub(sql) }
+    }
+
+    /// A message or a name.
     pub fn scrub(&self, text: &str) -> String {
         let without =
             |text: String, secret: &String| text.replace(secret, MASK).replace(&secret.replace('\'', "''"), MASK);
@@ -186,7 +208,10 @@ fn secret_parts<'a>(project: &Project, query: &'a Query, expr: &'a Expr) -> Vec<
         // As a field, `Key` is how the editor navigates and how people name a column.
         let is_column = &*name.text == "Key" && matches!(expr.kind, ExprKind::Record(_));
         found.extend((is_secret(&name.text) && !is_column).then_some(value));
-        found.extend(literal::field(value, "Key").filter(|_| &*name.text == "Query"));
+        let keys = ["Key", "code"].into_iter().filter(|_| &*name.text == "Query");
+        found.extend(keys.filter_map(|key| literal::field(value, key)));
+        let is_option = &*name.text == "Headers" && matches!(expr.kind, ExprKind::Record(_));
+        found.extend((is_option && literal::call(value).is_some()).then_some(value));
         let headers = record(query, value).iter().filter(|_| name.text.eq_ignore_ascii_case("Headers"));
         found
             .extend(headers.filter(|it| !PLAIN_HEADERS.contains(&letters(&it.name.text).as_str())).map(|it| &it.value));
@@ -196,7 +221,10 @@ fn secret_parts<'a>(project: &Project, query: &'a Query, expr: &'a Expr) -> Vec<
             let last = if let ExprKind::Binary { right, .. } = &left.kind { right } else { left };
             let is_secret_next = |text: String| {
                 let named = text.trim_end_matches([' ', '"', '\'']).strip_suffix(['=', ':']);
-                named.map_or_else(|| leads_to_secret(&text), |named| is_secret(last_word(named)))
+                named.map_or_else(
+                    || leads_to_secret(&text),
+                    |named| is_secret(last_word(named)) || named.ends_with("?code") || named.ends_with("&code"),
+                )
             };
             found.extend(literal::text(last).is_some_and(is_secret_next).then_some(&**right));
         }

@@ -105,8 +105,11 @@ impl ProjectEngine {
         // A stand-in may have no schemas, and a server may take a name in any letter case.
         let schema = table.schema.as_deref().or(source.default_schema()).map(|schema| format!("{schema}."));
         let path = format!("{source}.{}{}", schema.unwrap_or_default(), table.name).to_lowercase();
+        let without_schema = format!("{source}.{}", table.name).to_lowercase();
         let is_bypassed = |binding: &&Binding| match &binding.target {
-            Bindable::Name(name) if is_ending_of(&path, &name.to_lowercase()) => {
+            Bindable::Name(name)
+                if [&path, &without_schema].iter().any(|it| is_ending_of(it, &name.to_lowercase())) =>
+            {
                 !matches!(source, SourceName::Connection(_)) && !Mentions::of(binding.expr()).may_have(&binding.target)
             }
             _ => false,

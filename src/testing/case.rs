@@ -212,9 +212,7 @@ impl<'a> TestFile<'a> {
             }
             (None, actual) => {
                 let (mut actual, expected) = (actual.map_err(failed)?, read("expected").map_err(failed)?);
-                if let (Contents::Table(table), Some(ordered)) = (&mut actual, ordered) {
-                    table.is_ordered = ordered;
-                }
+                ordered.into_iter().for_each(|ordered| actual.set_ordered(ordered));
                 difference::between(&expected, &actual)
             }
         };

@@ -33,7 +33,7 @@ fn is_sorted(mut plan: &Plan) -> bool {
     loop {
         plan = match &plan.operator {
             Sort { .. } => return true,
-            Local { operator, .. } if operator.name() == "Table.Sort" => return true,
+            Local { operator, .. } if matches!(operator.name(), "Table.Sort" | "Table.AddRankColumn") => return true,
             Local { inputs, .. } if inputs.len() == 1 => &inputs[0].0,
             Nest { join, .. } => &join.left,
             Filter { input, .. }
@@ -53,7 +53,10 @@ fn is_sorted(mut plan: &Plan) -> bool {
 fn is_close(left: Number, right: Number) -> bool {
     let (a, b) = (left.to_f64(), right.to_f64());
     let is_rounded = (a.fract() != 0.0 || b.fract() != 0.0) && left.survives_double() && right.survives_double();
-    is_rounded && a.is_finite() && b.is_finite() && (a - b).abs() <= TOLERANCE * a.abs().max(b.abs())
+    // A decimal is exact, so only the last digit of the double beside it may be off.
+    let is_exact = matches!(left, Number::Decimal(_)) || matches!(right, Number::Decimal(_));
+    let tolerance = if is_exact { 4.0 * f64::EPSILON } else { TOLERANCE };
+    is_rounded && a.is_finite() && b.is_finite() && (a - b).abs() <= tolerance * a.abs().max(b.abs())
 }
 
 impl Contents {
@@ -113,6 +116,19 @@ impl Contents {
         }
     }
 
+    /// Says whether the order of rows counts, in it and in every table that it holds.
+    pub fn set_ordered(&mut self, is_ordered: bool) {
+        match self {
+            Contents::Single(..) | Contents::Error(_) => {}
+            Contents::List(items) => items.iter_mut().for_each(|item| item.set_ordered(is_ordered)),
+            Contents::Record(fields) => fields.iter_mut().for_each(|(_, value)| value.set_ordered(is_ordered)),
+            Contents::Table(table) => {
+                table.is_ordered = is_ordered;
+                table.rows.iter_mut().flatten().for_each(|cell| cell.set_ordered(is_ordered));
+            }
+        }
+    }
+
     /// Adds the errors that it is or holds.
     pub fn errors<'a>(&'a self, found: &mut Vec<&'a Error>) {
         match self {
@@ -129,7 +145,9 @@ impl Contents {
         let rank = |cell| match cell {
             &Contents::Single(_, Some(number), _) => (0, number.to_f64(), ""),
             Contents::Single(_, None, text) => (1, 0.0, text.as_str()),
-            _ => (2, 0.0, ""),
+            // The longest message is the hardest to meet, so it chooses first.
+            Contents::Error(error) => (2, -(error.message().len() as f64), ""),
+            _ => (3, 0.0, ""),
         };
         let (left, right) = (rank(self), rank(other));
         left.0.cmp(&right.0).then(left.1.total_cmp(&right.1)).then(left.2.cmp(right.2))

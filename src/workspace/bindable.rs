@@ -67,6 +67,18 @@ impl Bindable {
     }
 }
 
+/// Whether `text` can be cut into pieces that all pass.
+fn is_made_of(text: &str, is_piece: impl Fn(&str) -> bool) -> bool {
+    const LONGEST: usize = 2000;
+    let mut cuts = vec![0];
+    for end in (1..=text.len().min(LONGEST)).filter(|end| text.is_char_boundary(*end)) {
+        if cuts.iter().any(|start| is_piece(&text[*start..end])) {
+            cuts.push(end);
+        }
+    }
+    cuts.last() == Some(&text.len())
+}
+
 /// The words of some M, which tell a binding that may replace something in it from a typing slip.
 #[derive(Default)]
 pub struct Mentions<'a> {
@@ -113,17 +125,25 @@ impl<'a> Mentions<'a> {
     }
 
     pub fn has(&self, target: &Bindable) -> bool {
-        let is_word = |word: &str| self.texts.contains(word) || self.free_names.contains(word);
-        let is_qualifier = |start: &str| {
-            let schema = start.rsplit('.').next().unwrap_or_default();
-            is_word(start) || is_word(schema) || is_default_schema(schema)
-        };
         match target {
             Bindable::Query(_) | Bindable::Step(..) => true,
-            Bindable::Name(name) if name.contains('.') && !is_word(name) => {
-                name.match_indices('.').any(|(dot, _)| is_word(&name[dot + 1..]) && is_qualifier(&name[..dot]))
+            Bindable::Name(name) if name.contains('.') => {
+                let is_word = |word: &str| self.texts.contains(word) || self.free_names.contains(word);
+                // Only a word that has another after it may be a schema that the M leaves out.
+                is_made_of(name, |piece| match piece.strip_suffix('.') {
+                    Some(word) => is_word(word) || is_default_schema(word),
+                    None => {
+                        is_word(piece) && name.strip_suffix(piece).is_some_and(|it| it.is_empty() || it.ends_with('.'))
+                    }
+                })
             }
-            _ => self.may_have(target),
+            Bindable::Name(_) => self.may_have(target),
+            // An argument that the M computes is put together from its texts, and from numbers.
+            Bindable::Call(call) => {
+                let is_piece = |piece: &str| self.texts.contains(piece) || piece.parse::<u8>().is_ok();
+                let mut texts = literal::call(call).unwrap_or_default().1.iter().filter_map(literal::text);
+                self.may_have(target) && texts.all(|text| self.texts.contains(&text) || is_made_of(&text, is_piece))
+            }
         }
     }
 
@@ -133,7 +153,7 @@ impl<'a> Mentions<'a> {
         let near =
             crate::value::error::nearest(last, self.keys.iter().map(String::as_str)).filter(|near| *near != last);
         let table = near.map(|near| format!("Did you mean the table `{start}{near}`?"));
-        let forms = "Nor does any query name such a table, or make such a call. If the M computes a table's name, \
+        let forms = "Nor does any query name such a table, or make such a call. If the M computes such a name, \
                      replace its step, as in Orders/Source.";
         mistake.more_help(table).more_help(Some(forms.to_owned()))
     }

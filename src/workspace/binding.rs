@@ -78,6 +78,7 @@ fn target<T>(finder: &Finder, settings: &Settings, options: &Options, binding: &
             mentions.texts.insert(text.to_string());
         }
     }
+    mentions.texts.extend(options.parameters.iter().map(|(_, value)| value.clone()));
     // A query that does not parse may be the one that names it, and has its own error.
     let is_excused = place.is_some() && name.contains('.') && finder.queries.iter().any(|own| own.problem().is_some());
     if is_excused || mentions.has(target) {

@@ -85,6 +85,13 @@ fn the_page_holds_no_secret() {
             r#"Table.SelectRows(Sql.Database("erp", "Sales"){[Item = "t"]}[Data], each [k] = ApiKey)"#.to_owned(),
         ),
         ("Keyed", r#"let Key = "hunter2r", key = "visible_id" in #table({key}, {{Key}})"#.to_owned()),
+        (
+            "Escaped",
+            r#"Table.SelectRows(Folded, each Text.StartsWith([k], Text.Lower(Text.Upper(ApiKey)) & "_"))"#.to_owned(),
+        ),
+        ("Function", web(r#"[Query = [code = "hunter2s"], Headers = Record.FromList({"hunter2t"}, {"X-Own"})]"#)),
+        ("Code", r#"let k = "hunter2u" in Web.Contents("https://api.example.com/v1?code=" & k)"#.to_owned()),
+        ("Slash", r#""postgres://ann:a/hunter2v@example.com/db""#.to_owned()),
         ("Broken", r#"let a = "hunter2o" b in a"#.to_owned()),
     ];
     queries.iter().for_each(|(name, m)| _ = folder.write(&format!("{name}.pq"), m));
@@ -96,7 +103,7 @@ fn the_page_holds_no_secret() {
     let leaks = Vec::from_iter(page.match_indices("hunter2").map(|(at, _)| &page[at..at + 8]));
     assert_eq!(leaks, [""; 0]);
     assert!(
-        ["text/visible", "api.example.com/v1", "dsn=erp", r#"\"visible_id\""#, "of no kind"]
+        ["text/visible", "api.example.com/v1", "dsn=erp", r#"\"visible_id\""#, "of no kind", "uses a secret"]
             .iter()
             .all(|shown| page.contains(shown))
     );

@@ -82,6 +82,8 @@ fn a_name_that_fits_nothing_is_refused() {
     for (name, phrase) in [
         ("dbo.Ordrs", "the table `dbo.Orders`?"),
         ("dob.Orders", "no query called"),
+        ("Shpo.dbo.Orders", "no query called"),
+        ("Shop.Orders", "Shop.Orders is bound"),
         ("dbo.orders", "the table `dbo.Orders`?"),
         ("net", "no query called"),
         ("Orders/Row", "`Rows`?"),
@@ -90,6 +92,16 @@ fn a_name_that_fits_nothing_is_refused() {
     ] {
         folder.run(&["eval", "Orders", "--bind", &format!("{name}=sample.csv")]).exits(2).says(&[phrase]);
     }
+}
+
+#[test]
+fn a_slip_in_an_argument_that_the_m_computes_is_refused() {
+    let folder = Folder::shop();
+    let query = r#"let name = "real" in Text.FromBinary(File.Contents(name & ".txt"))"#;
+    folder.write("queries/Note.pq", query).write("real.txt", "real").write("fake.txt", "fake");
+    let bound = |name: &str| folder.run(&["eval", "Note", "--bind", &format!(r#"File.Contents("{name}")=fake.txt"#)]);
+    assert!(bound("real.txt").ok().stdout.contains("fake"));
+    bound("rael.txt").exits(2).says(&["no query called"]);
 }
 
 #[test]

@@ -12,6 +12,9 @@ fn rows_are_in_any_order_unless_the_query_sorts() {
     compare("Two", r#"T({{1, "x"}, {2, "y"}})"#).ok();
     compare("Two", r#"#table({"b", "a"}, {{"x", 1}, {"y", 2}})"#).ok();
     compare("Two", r#"T({{1, "x"}, {2, "y"}}), ordered = true"#).fails(&["their order is not, from row 1"]);
+    compare("[t = {Two}]", r#"[t = {T({{1, "x"}, {2, "y"}})}], ordered = true"#).exits(1);
+    let reversed = r#"#table({"a", "b", "r"}, {{2, "y", 2}, {1, "x", 1}})"#;
+    compare(r#"Table.AddRankColumn(Two, "r", "a")"#, reversed).fails(&["their order is not"]);
     for sorted in [
         r#"Table.Sort(Two, "a")"#,
         r#"Table.Sort(Two, (x, y) => Value.Compare(x[a], y[a]))"#,
@@ -36,7 +39,9 @@ fn each_row_counts_as_often_as_it_is_there() {
 fn only_rounding_is_forgiven() {
     compare("T({{0.1 + 0.2, 2}, {0.3, 1}})", "T({{0.3, 2}, {0.1 + 0.2, 1}})").ok();
     compare("{#nan, null, T({{1, error \"too big\"}})}", "{#nan, null, T({{1, error \"big\"}})}").ok();
+    compare(r#"T({{1, error "qz"}, {1, error "q"}})"#, r#"T({{1, error "q"}, {1, error "qz"}})"#).ok();
     for (actual, expected) in [
+        (r#"Currency.From("12345678901.23")"#, "12345678901.24"),
         ("1000000000.01", "1000000000.02"),
         ("9007199254740993", "9007199254740992"),
         ("#infinity", "0.5"),
