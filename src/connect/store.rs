@@ -59,6 +59,7 @@ pub struct Options {
     /// The database, if the URL names none.
     pub database: Option<String>,
     /// For a connection that answers all the catalogs of a server, the one that the M names.
+    #[cfg_attr(not(feature = "spark"), expect(dead_code))]
     pub catalog: Option<String>,
     /// `None` asks the server.
     pub flavor: Option<Dialect>,
