@@ -59,7 +59,7 @@ pub struct Options {
     /// The database, if the URL names none.
     pub database: Option<String>,
     /// For a connection that answers all the catalogs of a server, the one that the M names.
-    #[cfg_attr(not(feature = "spark"), expect(dead_code))]
+    #[allow(dead_code, reason = "a build may leave out the only engine that reads it")]
     pub catalog: Option<String>,
     /// `None` asks the server.
     pub flavor: Option<Dialect>,
